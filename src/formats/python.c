@@ -1,6 +1,7 @@
 #include "formats/python.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
 #include <poll.h>
@@ -16,6 +17,8 @@
 #include "base/threads.h"
 
 enum { SOCKET_BYTES = 4 << 20, WAIT_MILLISECONDS = 50 };
+/* python/orthant/child.py has the same numbers. */
+enum { REPORT_DESCRIPTOR = 3, STATUS_NO_MEMORY = 71 };
 
 static const char advice[] =
     "this format needs a Python that has Orthant's package (pip install .); ORTHANT_PYTHON chooses it";
@@ -49,7 +52,7 @@ ort_status ort_python_receive(int fd, void *into, size_t size, ort_error *err) {
         int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, WAIT_MILLISECONDS);
         if (ready == 0 || (ready < 0 && errno == EINTR)) continue;
         ssize_t got = read(fd, (char *)into + done, size - done);
-        if (got == 0) return ORTHANT_NOT_FOUND;
+        if (got == 0 || (got < 0 && errno == ECONNRESET)) return ORTHANT_NOT_FOUND;
         if (got < 0 && errno != EINTR)
             return ort_fail(err, ORTHANT_IO, "cannot read from the reader: %s", strerror(errno));
         done += got < 0 ? 0 : (size_t)got;
@@ -57,19 +60,33 @@ ort_status ort_python_receive(int fd, void *into, size_t size, ort_error *err) {
     return ORTHANT_OK;
 }
 
+static ort_status cannot_start(const char *interpreter, int number, ort_error *err) {
+    const char *cure = number == EMFILE || number == ENFILE ? "raise the limit (ulimit -n)"
+                       : number == EAGAIN                   ? "raise the limit on processes (ulimit -u)"
+                       : number == ENOMEM                   ? "free some memory, or raise the limit (ulimit -v)"
+                                                            : advice;
+    return ort_fail(err, ORTHANT_IO, "cannot run '%s': %s; %s", interpreter, strerror(number), cure);
+}
+
 ort_status ort_python_start(const char *module, const ort_buffer *request, ort_python *out, ort_error *err) {
     if (request) ORTHANT_TRY(ort_buffer_status(request, err));
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return ort_fail(err, ORTHANT_IO, "cannot start Python: %s", strerror(errno));
-    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
     char beside[PATH_MAX];
     /* -P: a file in the user's directory must not stand in for a module. */
-    const char *words[] = {find_interpreter(beside), "-P", "-m", module, NULL};
+    const char *words[] = {find_interpreter(beside), "-P", "-m", "orthant.child", module, NULL};
+    int ends[2], report[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) return cannot_start(words[0], errno, err);
+    if (pipe2(report, O_CLOEXEC | O_NONBLOCK) != 0) {
+        ort_status status = cannot_start(words[0], errno, err);
+        close(ends[0]);
+        close(ends[1]);
+        return status;
+    }
+    setsockopt(ends[1], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, report[1], REPORT_DESCRIPTOR);
     /* Ctrl-C is ours to report. The child would print a traceback, or die first and look like the cause. */
     sigset_t blocked;
     sigemptyset(&blocked);
@@ -83,11 +100,13 @@ ort_status ort_python_start(const char *module, const ort_buffer *request, ort_p
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[1]);
+    close(report[1]);
     if (failure) {
         close(ends[0]);
-        return ort_fail(err, ORTHANT_IO, "cannot run '%s': %s; %s", words[0], strerror(failure), advice);
+        close(report[0]);
+        return cannot_start(words[0], failure, err);
     }
-    *out = (ort_python){pid, ends[0]};
+    *out = (ort_python){pid, ends[0], report[0]};
     if (!request) return ORTHANT_OK;
     ort_python_send(out, request->bytes, request->size);
     shutdown(out->socket, SHUT_WR);
@@ -104,9 +123,15 @@ static int reap(ort_python *child) {
 
 ort_status ort_python_finish(ort_python *child, ort_error *err) {
     int outcome = reap(child);
+    char line[2048];
+    int size = (int)read(child->report, line, sizeof line);
+    close(child->report);
     ORTHANT_TRY(ort_check_interrupt(err));
+    if (size > 0)
+        return ort_fail(err, WEXITSTATUS(outcome) == STATUS_NO_MEMORY ? ORTHANT_NO_MEMORY : ORTHANT_IO, "%.*s", size, line);
     if (WIFSIGNALED(outcome))
-        return ort_fail(err, ORTHANT_IO, "the child Python was ended by a signal: %s", strsignal(WTERMSIG(outcome)));
+        return ort_fail(err, ORTHANT_IO, "the child Python was ended by a signal: %s%s", strsignal(WTERMSIG(outcome)),
+                        WTERMSIG(outcome) == SIGKILL ? "; if memory ran out, free some, or lower --memory" : "");
     if (WEXITSTATUS(outcome))
         return ort_fail(err, ORTHANT_IO, "the child Python failed with status %d; %s", WEXITSTATUS(outcome), advice);
     return ORTHANT_OK;
@@ -116,4 +141,5 @@ void ort_python_stop(ort_python *child) {
     if (child->pid <= 0) return;
     kill(child->pid, SIGKILL);
     reap(child);
+    close(child->report);
 }

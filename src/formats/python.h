@@ -8,9 +8,10 @@
 typedef struct ort_python {
     pid_t pid;
     int socket; /* its standard input and output */
+    int report; /* a pipe, for the one line with which it ends at a fault of the environment */
 } ort_python;
 
-/* Runs `python -m MODULE` and sends it `request`. The interpreter is the caller's, else ORTHANT_PYTHON, else the
+/* Runs a module's __main__ and sends it `request`. The interpreter is the caller's, else ORTHANT_PYTHON, else the
  * python3 beside this executable, else the one on PATH. With a NULL request its input stays open, for ort_python_send.
  */
 ORTHANT_MUST_USE ort_status ort_python_start(const char *module, const ort_buffer *request, ort_python *out,

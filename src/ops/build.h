@@ -20,6 +20,8 @@ typedef struct ort_build_progress {
     bool is_grid;
     uint64_t rows_added; /* or cells */
     size_t files_skipped;
+    size_t files_known; /* that an append left out, since the dataset has them */
+    bool is_unchanged;  /* it has them all, so no version was made */
     ort_table_size size;
 } ort_build_progress;
 
@@ -60,6 +62,8 @@ typedef struct ort_build_options {
     ort_grid_choices grid;
     ort_abstract_requests abstracts;
     bool skip_bad;
+    bool repeat;        /* take a file even if it is named twice, or the dataset has it */
+    ort_dataset *known; /* if this build is the draft of an append: the dataset whose files it must not repeat */
     uint64_t leaf_rows, pack_bytes, memory;
     int threads;
     /* Both are called on the caller's thread. */
