@@ -5,13 +5,14 @@
 #include "ops/save.h"
 
 ort_status ort_destination_check(const ort_destination *to, const ort_query_options *options, ort_error *err) {
-    if (to->out) ORTHANT_TRY(ort_output_check(to->out, to->replace, err));
-    return to->plot ? ort_plot(NULL, to->plot, &(ort_operation_options){*options, to->replace}, err) : ORTHANT_OK;
+    ort_operation_options operation = {*options, to->replace, to->queried};
+    if (to->out) ORTHANT_TRY(ort_output_check(to->out, &operation, err));
+    return to->plot ? ort_plot(NULL, to->plot, &operation, err) : ORTHANT_OK;
 }
 
 ort_status ort_deliver(const ort_results *results, const ort_destination *to, const ort_query_options *options,
                        ort_error *err) {
-    ort_operation_options operation = {*options, to->replace};
+    ort_operation_options operation = {*options, to->replace, to->queried};
     if (!to->out) (to->as_json ? ort_results_write_json : ort_results_write_text)(results, stdout);
     if (to->out || to->plot) ort_catch_interrupts();
     if (to->out) ORTHANT_TRY(ort_results_save(results, to->out, &operation, err));

@@ -6,6 +6,7 @@
 typedef struct ort_destination {
     bool as_json, replace;
     const char *out, *plot; /* may be NULL */
+    ort_dataset *queried;   /* may be NULL */
 } ort_destination;
 
 /* Fails before the work, if the results could not be put there. */

@@ -39,17 +39,16 @@ typedef struct origin {
     size_t count;
 } origin;
 
-static ort_status answer(const origin *from, const char *code, const ort_query_options *options,
-                         const ort_destination *to, ort_error *err) {
-    ort_dataset *dataset;
-    ort_results *results;
-    ORTHANT_TRY(ort_open_operands(from->locations, from->count, from->tree, options->threads, &dataset, err));
+static ort_status answer(const origin *from, const char *code, const ort_query_options *options, ort_destination *to,
+                         ort_error *err) {
+    ort_results *results = NULL;
+    ORTHANT_TRY(ort_open_operands(from->locations, from->count, from->tree, options->threads, &to->queried, err));
+    ort_status status = ort_destination_check(to, options, err);
     if (options->abstracts->count) ort_catch_interrupts();
-    ort_status status = ort_query(dataset, code, options, &results, err);
+    if (status == ORTHANT_OK) status = ort_query(to->queried, code, options, &results, err);
     ort_live_clear();
-    ort_dataset_close(dataset);
-    ORTHANT_TRY(status);
-    status = ort_deliver(results, to, options, err);
+    if (status == ORTHANT_OK) status = ort_deliver(results, to, options, err);
+    ort_dataset_close(to->queried);
     ort_results_free(results);
     return status;
 }
@@ -105,7 +104,6 @@ static ort_status query(const ort_arguments *arguments, const char **settings, o
                         "give a dataset and one query: orthant query DATASET QUERY.py, or -e CODE");
     if ((to.out || to.plot) && options.explain)
         return ort_fail(err, ORTHANT_INVALID, "--explain runs nothing, so it has no results for --out or --plot");
-    ORTHANT_TRY(ort_destination_check(&to, &options, err));
     options.others = others->items;
     options.other_count = others->count;
     options.memory = memory;

@@ -40,4 +40,5 @@ typedef struct ort_query_options {
     /* May be NULL. The calibration files that travel with a job, each a text for its name and one for its bytes. The
      * compiler looks here first, and adds those that it had to read. */
     struct ort_buffer *carried_files;
+    uint64_t first_row; /* a value script on events runs only from this row on */
 } ort_query_options;

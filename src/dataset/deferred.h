@@ -21,6 +21,9 @@ struct ort_column_source {
     /* Commits a version of the dataset that holds these columns. */
     ort_status (*store)(ort_column_source *source, const char **names, size_t count, ort_error *err);
     void (*close)(ort_column_source *source);
+    const char *const *paths; /* of the files, absolute */
+    size_t path_count;
+    const char *fingerprint; /* of the files as they were when they were opened */
 };
 
 /* Replaces each deferred one of `columns`, which may repeat, with a stored one. The dataset may move to a later

@@ -31,4 +31,6 @@ struct ort_grid {
      * codecs. */
     bool (*packing)(ort_grid *grid, size_t variable, const ort_box *box, double *scale, double *offset);
     void (*close)(ort_grid *grid);
+    /* May be NULL. The number of each variable, plus one, by the ort_hash_bytes of its name. */
+    const ort_hashset *by_name;
 };

@@ -18,6 +18,7 @@ typedef struct stored_grid {
     ort_arena arena;
     ort_strings pool;
     const ort_column **columns;
+    ort_hashset by_name;
     int threads;
     const ort_column *current;     /* the variable that `readers` are for */
     ort_variable_reader **readers; /* one for each thread, opened when first needed */
@@ -107,6 +108,7 @@ static void close_grid(ort_grid *grid) {
     stored_grid *self = (stored_grid *)grid;
     close_readers(self);
     ort_strings_free(&self->pool);
+    ort_hashset_free(&self->by_name);
     ort_arena_free(&self->arena);
     free(self);
 }
@@ -130,26 +132,36 @@ static ort_status load_attributes(stored_grid *self, ort_error *err) {
     return self->grid.attributes ? ORTHANT_OK : ort_no_memory(err);
 }
 
-static ort_status describe(stored_grid *self, ort_error *err) {
-    size_t count = self->dataset->column_count;
+static ort_status describe(stored_grid *self, const ort_column *const *chosen, size_t count, ort_error *err) {
     ort_grid_variable *variables = ort_arena_zeroed(&self->arena, count * sizeof *variables);
     self->columns = ort_arena_zeroed(&self->arena, count * sizeof *self->columns);
     self->readers = ort_arena_zeroed(&self->arena, (size_t)self->threads * sizeof *self->readers);
     if (!variables || !self->columns || !self->readers) return ort_no_memory(err);
-    for (size_t i = 0; i < count; i++) ORTHANT_TRY(ort_dataset_column(self->dataset, i, &self->columns[i], err));
+    for (size_t i = 0; i < count; i++) {
+        if (chosen) self->columns[i] = chosen[i];
+        else ORTHANT_TRY(ort_dataset_column(self->dataset, i, &self->columns[i], err));
+    }
     ORTHANT_TRY(ort_dataset_complete(self->dataset, self->columns, count, err));
     qsort(self->columns, count, sizeof *self->columns, by_position);
     for (size_t i = 0; i < count; i++) {
         const ort_column *column = self->columns[i];
         variables[i] = (ort_grid_variable){column->name, *column->attributes ? column->attributes : "{}", column->dtype,
                                            column->facts};
+        if (!ort_hashset_add(&self->by_name, ort_hash_bytes(column->name, strlen(column->name)), i + 1))
+            return ort_no_memory(err);
     }
     self->grid.variables = variables;
     self->grid.variable_count = count;
+    self->grid.by_name = &self->by_name;
     return load_attributes(self, err);
 }
 
 ort_status ort_grid_of_dataset(ort_dataset *dataset, int threads, ort_grid **out, ort_error *err) {
+    return ort_grid_of_variables(dataset, NULL, dataset->column_count, threads, out, err);
+}
+
+ort_status ort_grid_of_variables(ort_dataset *dataset, const ort_column *const *variables, size_t count, int threads,
+                                 ort_grid **out, ort_error *err) {
     if (!dataset->is_grid)
         return ort_fail(err, ORTHANT_INVALID, "'%s' holds events, not a grid", dataset->store->location);
     stored_grid *self = calloc(1, sizeof *self);
@@ -162,7 +174,7 @@ ort_status ort_grid_of_dataset(ort_dataset *dataset, int threads, ort_grid **out
                             .close = close_grid};
     self->dataset = dataset;
     self->threads = ort_thread_count(threads);
-    ort_status status = describe(self, err);
+    ort_status status = describe(self, variables, count, err);
     if (status == ORTHANT_OK) *out = &self->grid;
     else close_grid(&self->grid);
     return status;

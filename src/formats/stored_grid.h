@@ -8,3 +8,7 @@ ORTHANT_MUST_USE ort_status ort_grid_of_dataset(ort_dataset *dataset, int thread
 /* ort_dataset_foresee, for a variable of such a grid. */
 ORTHANT_MUST_USE ort_status ort_stored_grid_foresee(ort_grid *grid, size_t variable, const ort_box *box,
                                                     ort_error *err);
+
+/* As ort_grid_of_dataset, of these variables alone. NULL is all of them. */
+ORTHANT_MUST_USE ort_status ort_grid_of_variables(ort_dataset *dataset, const ort_column *const *variables,
+                                                  size_t count, int threads, ort_grid **out, ort_error *err);

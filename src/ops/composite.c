@@ -61,6 +61,7 @@ static void composite(ort_work *work, const void *context) {
     query->is_on_frame = true;
     query->on_warning = NULL; /* that a grid covers only part of the frame is no mistake */
     ort_computed *value = ort_computed_open(work, dataset, asked->options->script, query, false);
+    ort_work_reads(work, value->facts.inputs);
 
     ort_assembly *all = ort_assembly_make(work, "{}"), *needed = ort_assembly_make(work, "{}");
     for (size_t i = 0; i < frame->variable_count; i++) ort_assembly_borrow(all, frame, i);

@@ -9,20 +9,36 @@
 #include <unistd.h>
 
 #include "base/threads.h"
+#include "dataset/inputs.h"
 #include "dataset/provenance.h"
 #include "formats/out/files.h"
 #include "formats/out/stored_rows.h"
 #include "formats/stored_grid.h"
 #include "ops/commit.h"
 #include "ops/grid_writer.h"
+#include "ops/replaced.h"
 #include "ops/table_writer.h"
 
 enum { MEMORY = 1 << 30, OPEN_FOLDERS = 16 };
 
+typedef struct operation {
+    const ort_operation_options *options;
+    void (*task)(ort_work *, const void *);
+    const void *context;
+} operation;
+
+static void operate(ort_work *work, const void *context) {
+    const operation *self = context;
+    const ort_query_options *query = &self->options->query;
+    if (self->options->queried) ort_work_reads_dataset(work, self->options->queried);
+    for (size_t i = 0; i < query->other_count; i++) ort_work_reads_dataset(work, query->others[i].dataset);
+    self->task(work, self->context);
+}
+
 ort_status ort_operate(const ort_operation_options *options, void (*task)(ort_work *, const void *),
                        const void *context, ort_error *err) {
     ort_work work = {options->query.threads, options->query.on_warning, options->query.context};
-    return ort_work_run(&work, task, context, err);
+    return ort_work_run(&work, operate, &(operation){options, task, context}, err);
 }
 
 static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
@@ -81,31 +97,36 @@ static _Noreturn void refuse_existing(const ort_output *output) {
     ort_raise(output->work, ORTHANT_CONFLICT, "'%s' exists already; --replace overwrites it", output->location);
 }
 
-static bool holds(const ort_output *output, const char *name) {
-    return access(ort_work_print(output->work, "%s/%s", output->location, name), F_OK) == 0;
+static void check_inputs(const ort_output *output) {
+    ORTHANT_DO(output->work, ort_inputs_check(output->work->inputs, output->location, ort_work_error(output->work)));
 }
 
-/* Gives whether a folder is there. Replacing one deletes all that it holds, so it must be a Zarr store. */
+/* Gives whether a folder is there. */
 static bool check_file(const ort_output *output) {
     struct stat facts;
     if (lstat(output->location, &facts) != 0) return false;
     if (!output->replace) refuse_existing(output);
-    if (S_ISDIR(facts.st_mode) &&
-        (output->kind != ORTHANT_TO_ZARR || !(holds(output, ".zgroup") || holds(output, "zarr.json"))))
-        ort_raise(output->work, ORTHANT_CONFLICT,
-                  "'%s' is a folder that is no Zarr store; remove it, or choose another name", output->location);
-    return S_ISDIR(facts.st_mode);
+    return ort_check_replaceable(output->work, output->location, output->kind == ORTHANT_TO_ZARR);
 }
 
 void ort_output_prepare_file(ort_output *output) {
     ort_work *work = output->work;
-    const char *path = output->location;
-    if (ort_store_has_scheme(path)) ort_raise(work, ORTHANT_INVALID, "files are written to local paths only");
+    if (ort_store_has_scheme(output->location))
+        ort_raise(work, ORTHANT_INVALID, "files are written to local paths only");
+    check_inputs(output);
     check_file(output);
+    const char *path = output->location = ort_link_target(work, output->location);
     int parent = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
     if (access(ort_work_print(work, "%.*s.", parent, path), W_OK) != 0)
         ort_raise(work, ORTHANT_IO, "cannot write '%s': %s", path, strerror(errno));
     output->folder = ort_work_folder(work, ort_work_print(work, "%.*s.orthant-", parent, path));
+}
+
+static ort_output *open_dataset(ort_output *output, const char *location) {
+    ORTHANT_DO(output->work, ort_dataset_open_to_write(location, &output->dataset, ort_work_error(output->work)));
+    ort_work_defer(output->work, close_dataset, output->dataset);
+    output->location = output->dataset->store->location; /* which has no password in it */
+    return output;
 }
 
 ort_output *ort_output_open(ort_work *work, const char *location, bool replace) {
@@ -113,9 +134,7 @@ ort_output *ort_output_open(ort_work *work, const char *location, bool replace) 
     for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';) path[--size] = 0;
     ort_output *output = ort_work_copy(work, &(ort_output){work, kind_of(work, path), path, replace}, sizeof *output);
     if (output->kind == ORTHANT_TO_DATASET) {
-        ORTHANT_DO(work, ort_dataset_open_to_write(location, &output->dataset, ort_work_error(work)));
-        ort_work_defer(work, close_dataset, output->dataset);
-        output->location = output->dataset->store->location; /* which has no password in it */
+        check_inputs(open_dataset(output, location));
         if (output->dataset->version && !replace) refuse_existing(output);
         return output;
     }
@@ -128,14 +147,15 @@ static void open_only(ort_work *work, const void *context) {
     ort_output_open(work, output->location, output->replace);
 }
 
-ort_status ort_output_check(const char *out, bool replace, ort_error *err) {
-    return ort_operate(&(ort_operation_options){0}, open_only, &(ort_output){.location = out, .replace = replace}, err);
+ort_status ort_output_check(const char *out, const ort_operation_options *options, ort_error *err) {
+    return ort_operate(options, open_only, &(ort_output){.location = out, .replace = options->replace}, err);
 }
 
 ort_output *ort_output_scratch(ort_work *work, const ort_output *beside) {
     const char *parent = beside->folder ? beside->folder : ort_spill_folder();
     const char *folder = ort_work_folder(work, ort_work_print(work, "%s/orthant-", parent));
-    return ort_output_open(work, ort_work_print(work, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder), false);
+    return open_dataset(ort_work_copy(work, &(ort_output){work, ORTHANT_TO_DATASET}, sizeof(ort_output)),
+                        ort_work_print(work, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder));
 }
 
 static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -150,7 +170,9 @@ void ort_output_publish(const ort_output *output, const char *draft) {
     int problem = nftw(draft, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
     if (problem) ort_raise(work, ORTHANT_IO, "%s", strerror(problem < 0 ? errno : problem));
     ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
+    check_inputs(output);
     bool swapping = check_file(output);
+    ort_inherit_access(work, output->location, draft);
     if (renameat2(AT_FDCWD, draft, AT_FDCWD, output->location,
                   swapping          ? RENAME_EXCHANGE
                   : output->replace ? 0

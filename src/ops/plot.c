@@ -24,6 +24,7 @@ static void plot(ort_work *work, const void *context) {
     const request *asked = context;
     const char *extension = extension_of(work, asked->file);
     ort_output output = {work, ORTHANT_TO_PICTURE, asked->file, asked->replace};
+    if (asked->results) ort_work_reads(work, asked->results->program->inputs);
     ort_output_prepare_file(&output);
     if (!asked->results) return;
     size_t count = asked->results->program->result_count;

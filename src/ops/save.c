@@ -14,6 +14,7 @@ static void save(ort_work *work, const void *context) {
     const ort_result *results = asked->results->items;
     size_t count = asked->results->program->result_count;
     if (!results || !count) ort_raise(work, ORTHANT_INVALID, "there are no results to write");
+    ort_work_reads(work, asked->results->program->inputs);
     ort_output *output = ort_output_open(work, asked->out, asked->replace);
     bool one_listing = count == 1 && !results->spec->key_count &&
                        (results->spec->kind == ORTHANT_RESULT_SELECT || results->spec->kind == ORTHANT_RESULT_TOP);

@@ -112,8 +112,10 @@ static ort_dataset *open_level(ort_work *work, ort_dataset *dataset, uint64_t le
 static void subset(ort_work *work, const void *context) {
     request *asked = ort_work_copy(work, context, sizeof *asked);
     const ort_subset_options *options = asked->options;
+    ort_work_reads_dataset(work, asked->dataset);
     if (options->level) asked->dataset = open_level(work, asked->dataset, options->level);
     ort_computed *condition = condition_of(work, asked);
+    if (condition) ort_work_reads(work, condition->facts.inputs);
     ort_output *output = ort_output_open(work, asked->out, options->operation.replace);
     (asked->dataset->is_grid ? subset_grid : subset_events)(output, asked, condition);
 }

@@ -16,6 +16,7 @@ typedef struct ort_named_type {
     const char *attributes; /* of the variable or column that it is, unchanged, as JSON; else NULL */
     const ort_clock *clock; /* if not NULL, the floats are moments, which this clock once decoded */
     bool untyped;           /* only empty literals have filled it, so another call may give it any type */
+    const char *dimension;  /* of a key that is the coordinate of that dimension of the dataset, unchanged */
 } ort_named_type;
 
 typedef struct ort_result_spec {
@@ -94,6 +95,7 @@ typedef struct ort_program {
     const struct ort_confinement **confined; /* by slot, or NULL: see prune/confine.h */
     bool has_consulted;                      /* its dataset's indexes, which is done once however often it runs */
     ort_buffer notes;                        /* more lines for --explain, each ending in a NUL */
+    const struct ort_inputs *inputs;         /* its datasets, and the files that it was compiled from */
 } ort_program;
 
 /* Adds a stream for a node that reads from a grid or has an axis, and gives its number. */

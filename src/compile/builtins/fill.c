@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "compile/grids/grids.h"
+
 static void count_bins(ort_compiler *c, const ort_result_spec *spec) {
     size_t bins = spec->kind == ORTHANT_RESULT_HIST;
     for (size_t i = 0; bins && i < spec->value_count; i++) bins *= spec->axes[i].bins + 2;
@@ -40,6 +42,7 @@ static bool widen(ort_named_type *into, const ort_named_type *other) {
     bool fits = into->depth == other->depth && (into->type == ORTHANT_STR) == (other->type == ORTHANT_STR) &&
                 !into->clock == !other->clock && (!into->clock || into->clock->calendar == other->clock->calendar);
     if (into->attributes != other->attributes) into->attributes = NULL;
+    if (into->dimension != other->dimension) into->dimension = NULL;
     into->type = ORTHANT_MAX(into->type, other->type);
     return fits;
 }
@@ -80,9 +83,23 @@ static const char *reconcile(ort_compiler *c, ort_result_spec *into, const ort_r
 
 static size_t loop_depth(const ort_loop *loop) { return loop ? 1 + loop_depth(loop->outer) : 0; }
 
-void ort_add_fill(ort_compiler *c, const ort_result_spec *spec, ort_fill *fill) {
-    fill->result = find_result(c, spec);
+/* The name of the dimension whose coordinate the key is, step for step; else NULL. */
+static const char *dimension_of(ort_compiler *c, ort_node *key) {
+    for (const ort_coordinate *known = c->coordinates; key->axis && known; known = known->next) {
+        if (known->dataset != c->dataset || known->dimension != (size_t)key->axis->value.i ||
+            known->type != key->type || strcmp(known->name, c->dataset->dimensions[known->dimension].name) != 0)
+            continue;
+        if (memcmp(ort_table_along(&c->graph, key), known->values->items, known->length * sizeof(ort_scalar)) == 0)
+            return ort_intern_bytes(c, known->name, strlen(known->name) + 1);
+    }
+    return NULL;
+}
+
+void ort_add_fill(ort_compiler *c, const ort_result_spec *given, ort_fill *fill) {
+    fill->result = find_result(c, given);
     if (c->unreached) return;
+    ort_result_spec located = *given, *spec = &located;
+    for (size_t k = 0; k < spec->key_count; k++) spec->keys[k].dimension = dimension_of(c, fill->keys[k]);
     ort_result_spec *result = &c->program->results[fill->result];
     ort_declared *declared = &c->declared[fill->result];
     const char *clash = declared->fills++ ? reconcile(c, result, spec, fill) : (*result = *spec, NULL);

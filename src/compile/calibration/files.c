@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "dataset/inputs.h"
 
 enum { DEPTH_OF_A_CORRECTION = 3, READ_STEP = 1 << 18, BEST_RATIO = 1032 /* of deflate */ };
 
@@ -23,11 +24,14 @@ static FILE *open_file(ort_compiler *c, const char *name) {
     const char *query = c->options->name, *slash = query ? strrchr(query, '/') : NULL;
     const char *beside = slash && *name != '/' ? ort_print(c, "%.*s/%s", (int)(slash - query), query, name) : NULL;
     FILE *file = fopen(name, "rbe");
-    if (!file && errno == ENOENT && beside) file = fopen(beside, "rbe");
+    bool is_beside = !file && errno == ENOENT && beside;
+    if (is_beside) file = fopen(beside, "rbe");
     if (!file)
         ort_refuse(c, "a relative path starts from the working directory, or else from the query's folder",
                    "cannot read '%s': %s", name, strerror(errno));
-    return file;
+    if (ort_inputs_add(&c->program->inputs, c->graph.arena, is_beside ? beside : name)) return file;
+    fclose(file);
+    ort_trap_raise(c->graph.trap, ort_no_memory(c->graph.trap->err));
 }
 
 static void read_bytes(ort_compiler *c, const char *name, ort_buffer *out) {

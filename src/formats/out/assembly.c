@@ -26,6 +26,8 @@ static ort_status read_variable(ort_grid *grid, size_t variable, const ort_box *
     return ORTHANT_OK;
 }
 
+static void release(void *thing) { ort_hashset_free(&((ort_assembly *)thing)->by_name); }
+
 ort_assembly *ort_assembly_make(ort_work *work, const char *attributes) {
     ort_assembly self = {{attributes, .growing = -1, .read = read_variable},
                          work,
@@ -34,7 +36,10 @@ ort_assembly *ort_assembly_make(ort_work *work, const char *attributes) {
                          ort_work_buffer(work),
                          ort_work_buffer(work),
                          ort_work_strings(work)};
-    return ort_work_copy(work, &self, sizeof self);
+    ort_assembly *made = ort_work_copy(work, &self, sizeof self);
+    made->grid.by_name = &made->by_name;
+    ort_work_defer(work, release, made);
+    return made;
 }
 
 static void *append(ort_work *work, ort_buffer *list, const void *item, size_t size) {
@@ -71,7 +76,15 @@ void ort_assembly_add(ort_assembly *assembly, ort_grid_variable variable, ort_bo
     variable.facts.position = (unsigned)grid->variable_count;
     append(assembly->work, assembly->sources, &(source){read, context}, sizeof(source));
     grid->variables = append(assembly->work, assembly->variables, &variable, sizeof variable);
-    grid->variable_count++;
+    if (!ort_hashset_add(&assembly->by_name, ort_hash_bytes(variable.name, strlen(variable.name)),
+                         ++grid->variable_count))
+        ORTHANT_DO(assembly->work, ort_no_memory(ort_work_error(assembly->work)));
+}
+
+void ort_assembly_refill(ort_assembly *assembly, size_t variable, ort_dtype dtype, ort_box_reader read, void *context) {
+    ort_grid_variable *changed = ort_assembly_variable(assembly, variable);
+    changed->dtype = changed->facts.file_dtype = dtype;
+    ((source *)assembly->sources->bytes)[variable] = (source){read, context};
 }
 
 typedef struct array {

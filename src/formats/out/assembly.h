@@ -14,6 +14,7 @@ typedef struct ort_assembly {
     ort_work *work;
     ort_buffer *dimensions, *variables, *sources, *states;
     ort_strings *strings;
+    ort_hashset by_name;
 } ort_assembly;
 
 ort_assembly *ort_assembly_make(ort_work *work, const char *attributes);
@@ -26,6 +27,11 @@ void ort_assembly_add(ort_assembly *assembly, ort_grid_variable variable, ort_bo
 /* `values` are borrowed, lie in C order, and are all present. */
 void ort_assembly_add_array(ort_assembly *assembly, ort_grid_variable variable, const void *values);
 void ort_assembly_borrow(ort_assembly *assembly, ort_grid *grid, size_t variable);
+/* Gives a variable other values, of another type. */
+void ort_assembly_refill(ort_assembly *assembly, size_t variable, ort_dtype dtype, ort_box_reader read, void *context);
+static inline ort_grid_variable *ort_assembly_variable(ort_assembly *assembly, size_t variable) {
+    return (ort_grid_variable *)assembly->variables->bytes + variable;
+}
 
 /* -1 if there is none, or `name` is NULL. */
 int ort_grid_find(const ort_grid *grid, const char *name);

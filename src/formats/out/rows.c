@@ -16,6 +16,7 @@ static void release(void *thing) {
     ort_rows *rows = thing;
     for (size_t i = 0; i < rows->column_count * BUFFERS; i++)
         ort_buffer_free(buffer_at(&rows->columns[i / BUFFERS], i % BUFFERS));
+    ort_hashset_free(&rows->by_name);
 }
 
 ort_rows *ort_rows_make(ort_work *work, const char *name, size_t most_columns, bool (*fill)(ort_rows *), void *source) {
@@ -35,10 +36,18 @@ ort_rows *ort_rows_make(ort_work *work, const char *name, size_t most_columns, b
     return rows;
 }
 
+ort_rows_column *ort_rows_find_column(const ort_rows *rows, const char *name) {
+    uint64_t hash = ort_hash_bytes(name, strlen(name)), number;
+    for (size_t probe = 0; (number = ort_hashset_next(&rows->by_name, hash, &probe));)
+        if (strcmp(rows->columns[number - 1].field.name, name) == 0) return &rows->columns[number - 1];
+    return NULL;
+}
+
 ort_rows_column *ort_rows_add_column(ort_rows *rows, ort_field field) {
-    for (size_t i = 0; i < rows->column_count; i++)
-        if (strcmp(rows->columns[i].field.name, field.name) == 0)
-            ort_raise(rows->work, ORTHANT_INVALID, "two columns would be called '%s'; rename one", field.name);
+    if (ort_rows_find_column(rows, field.name))
+        ort_raise(rows->work, ORTHANT_INVALID, "two columns would be called '%s'; rename one", field.name);
+    if (!ort_hashset_add(&rows->by_name, ort_hash_bytes(field.name, strlen(field.name)), rows->column_count + 1))
+        ORTHANT_DO(rows->work, ort_no_memory(ort_work_error(rows->work)));
     if (!field.attributes) field.attributes = "";
     rows->columns[rows->column_count].field = field;
     return &rows->columns[rows->column_count++];

@@ -8,8 +8,9 @@
 /* One column of the coming batch. Adding to it never raises, so threads may each take a column. */
 typedef struct ort_rows_column {
     ort_field field;
-    uint64_t digest;                            /* of the outermost stream that it is taken from; else 0 */
-    size_t count;                               /* of values */
+    uint64_t digest; /* of the outermost stream that it is taken from; else 0 */
+    bool is_stray;   /* a list whose lengths are not those of the collection that its prefix names */
+    size_t count;    /* of values */
     ort_buffer offsets[ORTHANT_MAX_LIST_DEPTH]; /* of lists */
     ort_buffer values, text;
     ort_buffer present, absent; /* a byte for each value, and for each row; short where the rest is as usual */
@@ -23,6 +24,7 @@ struct ort_rows {
     json_t *edges;      /* of a histogram, whose rows are the bins of each group; else NULL */
     ort_rows_column *columns;
     size_t column_count;
+    ort_hashset by_name; /* the number of each column, plus one */
     /* Adds some rows to every column and counts them in `filled`. False at the end. */
     bool (*fill)(ort_rows *rows);
     void *source;
@@ -36,6 +38,8 @@ struct ort_rows {
 
 ort_rows *ort_rows_make(ort_work *work, const char *name, size_t most_columns, bool (*fill)(ort_rows *), void *source);
 ort_rows_column *ort_rows_add_column(ort_rows *rows, ort_field field);
+/* NULL if there is none. */
+ort_rows_column *ort_rows_find_column(const ort_rows *rows, const char *name);
 /* Tells the user which columns `format` cannot hold. Call it before the first batch. */
 void ort_rows_leave_out_lists(ort_rows *rows, const char *format);
 /* Sets the batch's fields. Call it after the last column has been added, if they are needed before the first batch. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "dataset/inputs.h"
 
 enum { OPEN_FOLDERS = 16 };
 
@@ -112,6 +113,17 @@ void ort_work_set(ort_work *work, json_t *object, const char *key, json_t *value
 
 void ort_work_append(ort_work *work, json_t *array, json_t *value) {
     if (json_array_append_new(array, value) != 0) ort_trap_raise(&work->trap, ort_no_memory(work->trap.err));
+}
+
+void ort_work_reads(ort_work *work, const ort_inputs *inputs) {
+    for (; inputs; inputs = inputs->next)
+        if (!ort_inputs_add(&work->inputs, &work->arena, inputs->location))
+            ort_trap_raise(&work->trap, ort_no_memory(work->trap.err));
+}
+
+void ort_work_reads_dataset(ort_work *work, const ort_dataset *dataset) {
+    if (!ort_inputs_add_dataset(&work->inputs, &work->arena, dataset))
+        ort_trap_raise(&work->trap, ort_no_memory(work->trap.err));
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {

@@ -9,6 +9,8 @@
 
 #include "base/strings.h"
 
+struct ort_inputs;
+
 /* Set the first three and leave the rest zero. */
 typedef struct ort_work {
     int threads;
@@ -18,6 +20,7 @@ typedef struct ort_work {
     ort_trap trap;
     ort_arena arena;
     struct ort_cleanup *cleanups;
+    const struct ort_inputs *inputs; /* which no output may replace */
 } ort_work;
 
 ORTHANT_MUST_USE ort_status ort_work_run(ort_work *work, void (*task)(ort_work *, const void *context),
@@ -51,6 +54,10 @@ const char *ort_work_dump(ort_work *work, const json_t *json);
 /* Takes the reference to `value`. */
 void ort_work_set(ort_work *work, json_t *object, const char *key, json_t *value);
 void ort_work_append(ort_work *work, json_t *array, json_t *value);
+
+/* Both add to the work's inputs. */
+void ort_work_reads(ort_work *work, const struct ort_inputs *inputs);
+void ort_work_reads_dataset(ort_work *work, const ort_dataset *dataset);
 
 /* A new, empty folder whose path starts with `prefix`. It goes at the end, with all that it holds. */
 const char *ort_work_folder(ort_work *work, const char *prefix);
