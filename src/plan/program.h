@@ -80,6 +80,7 @@ typedef struct ort_site {
 /* Ownership: it borrows the dataset's columns, and owns the rest. */
 typedef struct ort_program {
     ort_arena arena;
+    ort_budget budget; /* of the arena, which holds the bin edges and tables of all the results */
     ort_strings strings;
     ort_source source;
     ort_loop_space space;
