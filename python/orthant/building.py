@@ -46,6 +46,7 @@ def build(
     *,
     append: bool = False,
     replace: bool = False,
+    repeat: bool = False,
     columns: Columns = None,
     labels: Mapping[str, bool | int | float | str] | None = None,
     friends: Sequence[Files] = (),
@@ -60,13 +61,14 @@ def build(
     ``source`` is files (a path, a glob or a list of them), an awkward array, an Arrow table or stream, a pandas frame,
     a dict of columns, or an xarray Dataset. ``abstracts`` has the options of ``Dataset.abstract`` for each name.
     ``workload``, ``sort_by`` and ``constants`` are as for ``Dataset.reorganize``.
+    With ``repeat``, an append adds a file even if the dataset has it already.
     The other options are those of ``orthant build``, as in ``leaf_size=1000``.
     """
     target, patterns = dataset_location(location), column_list(columns)
     options = option_texts(options)
     label_texts = [_label_text(*label) for label in (labels or {}).items()]
     call = Call("build", script=None, append=append, replace=replace, columns=patterns, label=label_texts, **options)
-    call.set(sort_by=sort_text(sort_by, constants, lambda _: False))
+    call.set(repeat=repeat, sort_by=sort_text(sort_by, constants, lambda _: False))
     anticipate(call, workload, constants, lambda _: False)
     for chain in map(_paths, [friends] if isinstance(friends, str | os.PathLike) else friends):
         call.set(friend=chain[:1], friend_file=chain[1:])

@@ -31,6 +31,7 @@ static ort_status open_script(ort_script script, ort_script **out, ort_script_fa
     *facts = (ort_script_facts){program->results->fields[0], program->space.rank, .keys = program->results->fields,
                                 .key_count = program->results->field_count, .error = ort_largest_error(program)};
     for (unsigned d = 0; d < program->space.rank; d++) facts->dimensions[d] = program->space.dimensions[d].number;
+    facts->lossy = program->lossy;
     facts->inputs = program->inputs;
     facts->drift = facts->error > 0 ? INFINITY : 0;
     bool may_bound = facts->error > 0 && script.goal == ORTHANT_GOAL_VALUE && program->space.is_grid;

@@ -97,6 +97,8 @@ typedef struct ort_program {
     bool has_consulted;                      /* its dataset's indexes, which is done once however often it runs */
     ort_buffer notes;                        /* more lines for --explain, each ending in a NUL */
     const struct ort_inputs *inputs;         /* its datasets, and the files that it was compiled from */
+    const char *lossy;        /* the lossy variables that it rests on, as JSON: {"tas": 0.1}. NULL if there are none */
+    bool moves_along_growing; /* it reads its own grid at other steps of the dimension that appends extend */
 } ort_program;
 
 /* Adds a stream for a node that reads from a grid or has an axis, and gives its number. */
