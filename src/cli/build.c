@@ -11,13 +11,15 @@ enum { BY_NAME = ORTHANT_FIRST_OPTION };
 
 static void summarise(const ort_build_progress *done) {
     ort_short_text size = ort_format_bytes(done->size.bytes_written);
-    if (done->is_grid)
+    if (done->is_unchanged) printf("nothing written");
+    else if (done->is_grid)
         printf("%" PRIu64 " cells of %zu variable%s written, in %s", done->rows_added, done->size.columns,
                done->size.columns == 1 ? "" : "s", size.text);
     else
         printf("%" PRIu64 " events written, in %s; the dataset has %" PRIu64 " events and %zu columns",
                done->rows_added, size.text, done->size.rows, done->size.columns);
     if (done->files_skipped) printf("; files skipped: %zu", done->files_skipped);
+    if (done->files_known) printf("; files that the dataset has already: %zu", done->files_known);
     putchar('\n');
 }
 
@@ -85,6 +87,7 @@ const ort_command ort_build_command = {
     "\nFor events (ROOT, Parquet, Arrow):\n"
     "  --tree NAME             the table to read (default: Events, or the only one)\n"
     "  --label NAME=VALUE      add a constant column\n"
+    "  --repeat                take a file even if it is named twice, or the dataset has it already\n"
     "  --friend FILE...        files with more columns of the same events, row for row\n"
     "  --sort-by SCRIPT        put the events in the order of a value or a tuple, as in '(run, event)'\n"
     "  --pack-columns GLOBS    columns that get packs of their own\n"
@@ -106,6 +109,7 @@ const ort_command ort_build_command = {
                             {"label", required_argument, NULL, BY_NAME},
                             {"friend", required_argument, NULL, BY_NAME},
                             {"skip-bad", no_argument, NULL, BY_NAME},
+                            {"repeat", no_argument, NULL, BY_NAME},
                             {"cluster", required_argument, NULL, BY_NAME},
                             {"leaf-size", required_argument, NULL, BY_NAME},
                             {"pack-size", required_argument, NULL, BY_NAME},

@@ -7,13 +7,13 @@
 
 /* clang-format off */
 enum {
-    APPEND, REPLACE, SKIP_BAD, IGNORE_VALID_RANGE, /* flags */
+    APPEND, REPLACE, SKIP_BAD, IGNORE_VALID_RANGE, REPEAT, /* flags */
     TREE, COLUMNS, LABEL, FRIEND, FRIEND_FILE, LEAF_SIZE, MEMORY, OVERLAP, LEAF_SHAPE, SCHEME, ORDER, SPREAD,
     PACK_SIZE, ERROR_BOUND, TRANSFORM, CRITERION, PACK_COLUMNS, WORKLOAD, DEVICE, SORT_BY, CLUSTER,
     OPTIONS,
 };
 static const char *const names[OPTIONS] = {
-    "append", "replace", "skip-bad", "ignore-valid-range",
+    "append", "replace", "skip-bad", "ignore-valid-range", "repeat",
     "tree", "columns", "label", "friend", "friend-file", "leaf-size", "memory", "overlap", "leaf-shape", "scheme",
     "order", "spread", "pack-size", "error-bound", "transform", "criterion", "pack-columns", "workload", "device",
     "sort-by", "cluster",
@@ -100,6 +100,7 @@ ort_status ort_build_choose(ort_build_choices *choices, const char *name, const 
     case APPEND: return choose_mode(ORTHANT_BUILD_APPEND, options, err);
     case REPLACE: return choose_mode(ORTHANT_BUILD_REPLACE, options, err);
     case SKIP_BAD: options->skip_bad = true; break;
+    case REPEAT: options->repeat = true; break;
     case IGNORE_VALID_RANGE: options->grid.ignore_valid_range = true; break;
     case SORT_BY: options->sort_by = text; break;
     case CLUSTER: options->cluster = text; break;

@@ -111,6 +111,9 @@ static ort_status open_files(cached_files *self, const char *const *locations, s
     if (options->tree && !(self->build.tree = ort_arena_text(&self->arena, options->tree, strlen(options->tree))))
         return ort_no_memory(err);
     ORTHANT_TRY(ort_fingerprint_files(files, options->tree, &self->fingerprint, err));
+    self->source.paths = files.items;
+    self->source.path_count = files.count;
+    self->source.fingerprint = self->fingerprint.text;
     self->has_shelf = true;
     ORTHANT_TRY(ort_shelf_open(&self->shelf, self->fingerprint.text, err));
     char location[sizeof self->shelf.path + sizeof "/dataset"];
