@@ -62,7 +62,10 @@ static ort_val read_level(ort_compiler *c, const ort_column *column, unsigned le
     if (states)
         fault = ort_fault_with(c, MAP(c, ORTHANT_INE, states, INT(c, ORTHANT_PRESENT)), states,
                                (ort_site){ORTHANT_SITE_COLUMN, .text = column->name});
-    if (level == column->depth) return ort_scalar_value(c, stream_node(c, ORTHANT_COLUMN, column, level), fault);
+    if (level == column->depth)
+        return ort_value_make(c,
+                              &(ort_value){ORTHANT_VALUE_SCALAR, fault, stream_node(c, ORTHANT_COLUMN, column, level),
+                                           .precision = ort_stored_precision(column)});
     ort_node *home = c->here.domain, *pool = c->here.domain = domain_of(c, column, level + 1);
     ort_val element = read_level(c, column, level + 1);
     c->here.domain = home;

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compile/key_tables.h"
+#include "compile/scalars.h"
 
 static ort_val both(ort_compiler *c, ort_val first, ort_val second) {
     return ort_choose(c, first, second, ort_bool_value(c, false));
@@ -108,6 +109,8 @@ static ort_val compare(ort_compiler *c, ort_operator op, ort_val a, ort_val b) {
         op = ORTHANT_EQUAL;
     }
     if (a->clock || b->clock) return ort_compare_times(c, op, a, b);
+    if (ort_is_number(a) && ort_is_number(b) && ort_compare_as_float32(a, b))
+        return ort_scalar_value(c, compare_scalars(c, op, ort_as_float32(c, a), ort_as_float32(c, b)), NULL);
     if (ort_is_scalar(a) && ort_is_scalar(b) && ort_is_text(a) == ort_is_text(b))
         return ort_scalar_value(c, compare_scalars(c, op, a->node, b->node), NULL);
     if (equality && ort_is_known(a) && ort_is_known(b)) return ort_bool_value(c, false);

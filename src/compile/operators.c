@@ -1,7 +1,7 @@
 /* Arithmetic, on numbers and on what else takes + and -. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/scalars.h"
 
 static const char itemwise_hint[] = "for each item, write a comprehension: [j.pt * 2 for j in Jet]";
 
@@ -14,7 +14,7 @@ ort_val ort_unary(ort_compiler *c, ort_operator op, ort_val a) {
     ort_node *x = ort_number(c, a, ORTHANT_INT);
     if (op == ORTHANT_MINUS)
         x = x->type == ORTHANT_FLOAT ? MAP(c, ORTHANT_FNEG, x) : MAP(c, ORTHANT_IMUL, x, INT(c, -1));
-    return ort_scalar_value(c, x, a->fault);
+    return ort_one_of(c, x, a->fault, &a, 1);
 }
 
 static ort_node *int_fault(ort_compiler *c, ort_operator op, ort_node *y) {
@@ -56,9 +56,10 @@ static ort_val on_numbers(ort_compiler *c, ort_operator op, ort_val a, ort_val b
     ort_node *x = ort_convert(c, a->node, type), *y = ort_convert(c, b->node, type),
              *fault = ort_first_fault(c, a->fault, b->fault);
     if (type == ORTHANT_INT) fault = ort_first_fault(c, fault, int_fault(c, op, y));
-    if (op == ORTHANT_POWER && y == ort_convert(c, INT(c, 2), type))
-        return ort_scalar_value(c, MAP(c, ops[ORTHANT_TIMES][type], x, x), fault);
-    return ort_scalar_value(c, MAP(c, ops[op][type], x, y), fault);
+    bool squares = op == ORTHANT_POWER && y == ort_convert(c, INT(c, 2), type);
+    ort_node *result = squares ? MAP(c, ops[ORTHANT_TIMES][type], x, x) : MAP(c, ops[op][type], x, y);
+    bool of_constants = ort_precision_of(a) == ORTHANT_FROM_CONSTANTS && ort_precision_of(b) == ORTHANT_FROM_CONSTANTS;
+    return of_constants ? ort_one_of(c, result, fault, &a, 1) : ort_scalar_value(c, result, fault);
 }
 
 static bool columns_of_one_collection(ort_val a, ort_val b) {

@@ -40,6 +40,9 @@ typedef struct ort_move {
     ort_node *positions, *outer;
 } ort_move;
 
+/* What a number may be in any row: see scalars.h. The last two combine. */
+typedef enum ort_precision { ORTHANT_FULL_PRECISION, ORTHANT_FROM_FLOAT32, ORTHANT_FROM_CONSTANTS } ort_precision;
+
 typedef struct ort_value ort_value;
 struct ort_value {
     ort_value_kind kind;
@@ -61,9 +64,17 @@ struct ort_value {
             struct ort_frame *frame;
         };
     };
-    struct ort_memo **memo; /* of a record's fields, and of a MERGED's value */
-    bool untyped;           /* of a SCALAR: the item of a list known to be empty. It passes for anything */
+    struct ort_memo **memo;  /* of a record's fields, and of a MERGED's value */
+    bool untyped;            /* of a SCALAR: the item of a list known to be empty. It passes for anything */
+    ort_precision precision; /* of a SCALAR */
+    ort_node *middle;        /* of a time that is stamped at the end of its step: the middle of that step */
 };
+
+/* The moment that gives a time its fields, and that is compared with dates. */
+static inline ort_node *ort_date_node(const ort_value *time) { return time->middle ? time->middle : time->node; }
+static inline ort_precision ort_stored_precision(const ort_column *column) {
+    return column && column->dtype == ORTHANT_DTYPE_FLOAT32 ? ORTHANT_FROM_FLOAT32 : ORTHANT_FULL_PRECISION;
+}
 
 static inline bool ort_is_scalar(const ort_value *v) { return v->kind == ORTHANT_VALUE_SCALAR; }
 static inline bool ort_is_number(const ort_value *v) {

@@ -44,7 +44,7 @@
     X(SINH, FLOAT, 1, 1, NONE) X(COSH, FLOAT, 1, 1, NONE) X(TANH, FLOAT, 1, 1, NONE) \
     X(ASINH, FLOAT, 1, 1, NONE) X(ATAN2, FLOAT, 2, 1, NONE) X(HYPOT, FLOAT, 2, 1, NONE) \
     X(ACOSH, FLOAT, 1, 1, NONE) X(ATANH, FLOAT, 1, 1, NONE) X(ERF, FLOAT, 1, 1, NONE) \
-    X(FPOW, FLOAT, 2, 1, NONE)
+    X(FPOW, FLOAT, 2, 1, NONE) X(TO_FLOAT32, FLOAT, 1, 0, NONE) /* the nearest float32 */
 
 typedef enum ort_map_op {
     ORTHANT_NONE,

@@ -91,6 +91,7 @@ static ort_interval on_floats(ort_map_op op, ort_interval a, ort_interval b) {
     case ORTHANT_FNEG:
     case ORTHANT_FLOOR:
     case ORTHANT_CEIL:
+    case ORTHANT_TO_FLOAT32:
     case ORTHANT_RINT: return at_corners(op, a, a);
     case ORTHANT_FABS: return magnitude(a);
     case ORTHANT_SQRT: return floats(sqrt(fmax(a.low.f, 0)), sqrt(fmax(a.high.f, 0)), a.may_be_nan || a.low.f < 0);
@@ -198,7 +199,7 @@ static ort_interval look_up(const ort_lookup_table *table, ort_type type, ort_in
 
 static bool keeps_nan(ort_map_op op) {
     return (op >= ORTHANT_FADD && op <= ORTHANT_FDIV) || (op >= ORTHANT_FMIN && op <= ORTHANT_SQRT) ||
-           op == ORTHANT_NORM2;
+           op == ORTHANT_NORM2 || op == ORTHANT_TO_FLOAT32;
 }
 
 ort_interval ort_interval_apply(ort_map_op op, ort_type type, ort_type operand_type, const ort_interval *operands) {

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "compile/compiler.h"
+#include "compile/scalars.h"
 
 static ort_node *float_argument(ort_compiler *c, const ort_call *call, size_t i) {
     ort_point_at(c, call, i);
@@ -16,7 +16,8 @@ static ort_val on_floats(ort_compiler *c, ort_call *call) {
 
 static ort_val absolute(ort_compiler *c, ort_call *call) {
     ort_node *x = ort_number(c, call->args[0], ORTHANT_INT);
-    return ort_scalar_value(c, MAP(c, x->type == ORTHANT_INT ? ORTHANT_IABS : ORTHANT_FABS, x), call->args[0]->fault);
+    return ort_one_of(c, MAP(c, x->type == ORTHANT_INT ? ORTHANT_IABS : ORTHANT_FABS, x), call->args[0]->fault,
+                      call->args, 1);
 }
 
 /* To a multiple of `unit`, halves going to the even one. */

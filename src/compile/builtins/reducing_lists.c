@@ -1,5 +1,5 @@
 /* The functions that look at all the items of a list. */
-#include "compile/compiler.h"
+#include "compile/scalars.h"
 
 static ort_val list_argument(ort_compiler *c, const ort_call *call) {
     ort_point_at(c, call, 0);
@@ -111,8 +111,8 @@ static ort_val extreme_of_numbers(ort_compiler *c, ort_val list, bool largest) {
         ort_map_op op = type == ORTHANT_BOOL
                             ? (largest ? ORTHANT_OR : ORTHANT_AND)
                             : (ort_map_op)((type == ORTHANT_INT ? ORTHANT_IMIN : ORTHANT_FMIN) + largest);
-        best = ort_scalar_value(c, MAP(c, op, ort_convert(c, best->node, type), ort_convert(c, next->node, type)),
-                                ort_first_fault(c, best->fault, next->fault));
+        best = ort_one_of(c, MAP(c, op, ort_convert(c, best->node, type), ort_convert(c, next->node, type)),
+                          ort_first_fault(c, best->fault, next->fault), (ort_val[]){best, next}, 2);
     }
     return best;
 }
@@ -132,7 +132,7 @@ static ort_val extreme_item(ort_compiler *c, ort_val dense, ort_val function, bo
     }
     ort_node *keys = numbers_in(c, dense, key, ORTHANT_INT), *fault = ort_fault_in_list(c, key->fault, dense->pool);
     if (!function && keys->type == ORTHANT_FLOAT)
-        return ort_scalar_value(c, ort_reduce(g, ORTHANT_REDUCE_FMIN + largest, keys, dense->pool, home), fault);
+        return ort_one_of(c, ort_reduce(g, ORTHANT_REDUCE_FMIN + largest, keys, dense->pool, home), fault, &key, 1);
     ort_node *best =
         ort_reduce(g, (keys->type == ORTHANT_FLOAT ? ORTHANT_REDUCE_FARGMIN : ORTHANT_REDUCE_IARGMIN) + largest, keys,
                    dense->pool, home);
@@ -159,6 +159,11 @@ static ort_val extreme(ort_compiler *c, ort_call *call) {
     return ort_taint(c, best, ort_first_fault(c, list->fault, nothing));
 }
 
+/* Bin edges are not rounded to float32. */
+static ort_val in_full_precision(ort_compiler *c, ort_val v) {
+    return ort_is_number(v) && !v->untyped ? ort_scalar_value(c, v->node, v->fault) : v;
+}
+
 static ort_val bisect(ort_compiler *c, ort_call *call) {
     ort_val edges = list_argument(c, call), x = call->args[1];
     ort_node *table =
@@ -173,7 +178,9 @@ static ort_val bisect(ort_compiler *c, ort_call *call) {
     /* Of edges in order, the search passes those that x is not below. */
     edges = ort_dense(c, edges);
     ort_context before = ort_enter_loop(c, edges);
-    ort_val passed = ort_unary(c, ORTHANT_LOGICAL_NOT, ort_compare(c, ORTHANT_LESS, x, edges->inner));
+    ort_val passed =
+        ort_unary(c, ORTHANT_LOGICAL_NOT,
+                  ort_compare(c, ORTHANT_LESS, in_full_precision(c, x), in_full_precision(c, edges->inner)));
     c->here = before;
     return fold(c, ort_list_over(c, edges->pool, passed, ort_first_fault(c, edges->fault, x->fault)), ORTHANT_PLUS);
 }

@@ -49,6 +49,7 @@ static inline double signed_root(double square) { return copysign(sqrt(fabs(squa
 #define UNARY_OPS(X) \
     X(FNEG, double, double, -a) X(FABS, double, double, fabs(a)) X(FLOOR, double, double, floor(a)) \
     X(CEIL, double, double, ceil(a)) X(RINT, double, double, rint(a)) X(SQRT, double, double, sqrt(a)) \
+    X(TO_FLOAT32, double, double, (float)a) \
     X(IABS, u64, i64, a < 0 ? -(u64)a : (u64)a) X(NOT, u8, u8, a ^ 1) \
     X(BOOL_TO_INT, i64, u8, a) X(INDEX_TO_INT, i64, i32, a) X(INT_TO_FLOAT, double, i64, a) \
     X(FLOAT_TO_INT, i64, double, a >= -0x1p63 && a < 0x1p63 ? (i64)a : 0)
