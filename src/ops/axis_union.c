@@ -6,6 +6,7 @@
 
 #include "formats/out/attributes.h"
 #include "formats/out/rows.h"
+#include "ops/step_dates.h"
 
 enum { CIRCLE = 360, PARTS_OF_A_CELL = 1000 };
 
@@ -23,7 +24,8 @@ typedef struct uniting {
     ort_type type;
     ort_buffer *steps; /* rising */
     double cell, centre;
-    bool falling, bounded, whole_numbers;
+    bool falling, bounded, whole_numbers, all_float32;
+    bool by_middles; /* a time that is stamped at the ends of its steps is united by their middles */
 } uniting;
 
 static int by_value(const void *a, const void *b, void *type) {
@@ -33,11 +35,9 @@ static int by_value(const void *a, const void *b, void *type) {
 static size_t step_count(const uniting *self) { return self->steps->size / sizeof(step); }
 
 static double *read_numbers(ort_work *work, ort_grid *grid, int variable, const ort_variable_facts *coordinate) {
+    if (coordinate->role == ORTHANT_TIME) return ort_read_moments(work, grid, (size_t)variable, &coordinate->clock);
     ort_box whole = ort_grid_whole(grid, &grid->variables[variable].facts);
-    double *numbers = ort_grid_read_floats(work, grid, (size_t)variable, &whole, ort_work_buffer(work));
-    for (size_t i = 0; coordinate->role == ORTHANT_TIME && i < whole.cells; i++)
-        numbers[i] = ort_clock_decode(&coordinate->clock, numbers[i]);
-    return numbers;
+    return ort_grid_read_floats(work, grid, (size_t)variable, &whole, ort_work_buffer(work));
 }
 
 /* In the grid's own order. */
@@ -48,10 +48,11 @@ static step *read_steps(uniting *self, ort_grid *grid, int coordinate, const cha
     step *steps = ort_work_zeroed(work, whole.cells, sizeof *steps);
     int bounds = self->type == ORTHANT_STR ? -1 : ort_grid_bounds(work, grid, (size_t)coordinate);
     const double *edges = bounds < 0 ? NULL : read_numbers(work, grid, bounds, facts);
+    const double *middles = self->by_middles ? ort_step_middles(work, grid, (size_t)coordinate) : NULL;
     const ort_scalar *values =
         self->type == ORTHANT_STR
             ? ort_grid_read_box(work, grid, (size_t)coordinate, &whole, ort_work_buffer(work)).data
-            : (const void *)read_numbers(work, grid, coordinate, facts);
+            : (const void *)(middles ?: read_numbers(work, grid, coordinate, facts));
     for (size_t i = 0; i < whole.cells; i++) {
         steps[i] = (step){values[i], {edges ? edges[2 * i] : NAN, edges ? edges[2 * i + 1] : NAN}};
         if (self->type == ORTHANT_STR) continue;
@@ -60,6 +61,7 @@ static step *read_steps(uniting *self, ort_grid *grid, int coordinate, const cha
         if (i && values[i].f != values[i - 1].f) self->cell = fmin(self->cell, fabs(values[i].f - values[i - 1].f));
     }
     self->whole_numbers &= ort_dtype_read_as(grid->variables[coordinate].dtype) == ORTHANT_INT;
+    self->all_float32 &= grid->variables[coordinate].dtype == ORTHANT_DTYPE_FLOAT32;
     return steps;
 }
 
@@ -129,11 +131,14 @@ static void add_united(ort_assembly *frame, const uniting *self, const ort_grid_
     size_t count = step_count(self);
     bool ints = each == 1 && self->whole_numbers && facts->role != ORTHANT_TIME;
     ort_scalar *values = ort_work_zeroed(work, count * each, sizeof *values);
+    bool is_float32 = self->all_float32 && model->dtype == ORTHANT_DTYPE_FLOAT32 && facts->role != ORTHANT_TIME;
+    float *narrow = is_float32 ? ort_work_zeroed(work, count * each, sizeof *narrow) : NULL;
     for (size_t i = 0; i < count * each; i++) {
         const step *from = (const step *)self->steps->bytes + (self->falling ? count - 1 - i / each : i / each);
         values[i] = each == 1 ? from->value : (ort_scalar){.f = from->bounds[i % 2]};
         if (facts->role == ORTHANT_TIME) values[i].f = ort_clock_encode(&facts->clock, values[i].f);
         if (ints) values[i].i = (int64_t)values[i].f;
+        if (narrow) narrow[i] = (float)values[i].f;
     }
     ort_grid_variable variable = ort_assembly_adopt(frame, self->first, *model);
     json_t *attributes = ort_work_parse(work, model->attributes),
@@ -143,8 +148,9 @@ static void add_united(ort_assembly *frame, const uniting *self, const ort_grid_
     if (bounds && self->bounded) ort_work_set(work, attributes, "bounds", bounds);
     else json_decref(bounds);
     variable.attributes = ort_work_dump(work, attributes);
-    variable.dtype = variable.facts.file_dtype = ort_dtype_for(ints ? ORTHANT_INT : self->type);
-    ort_assembly_add_array(frame, variable, values);
+    variable.dtype = variable.facts.file_dtype =
+        narrow ? ORTHANT_DTYPE_FLOAT32 : ort_dtype_for(ints ? ORTHANT_INT : self->type);
+    ort_assembly_add_array(frame, variable, narrow ? (void *)narrow : values);
 }
 
 static void start(uniting *self, ort_grid *grid, const ort_grid_variable *coordinate, const char *name) {
@@ -175,10 +181,45 @@ static uint64_t longest_bare(const char *dimension, ort_grid *const *grids, size
     return longest;
 }
 
+static int time_along(const ort_grid *grid, const char *dimension) {
+    int number = ort_cf_find_dimension(grid, dimension), coordinate = number < 0 ? -1 : ort_cf_coordinate(grid, number);
+    return coordinate >= 0 && grid->variables[coordinate].facts.role == ORTHANT_TIME ? coordinate : -1;
+}
+
+/* Whether some grids stamp their steps at the end and others do not. A copy of such an axis that has lost its bounds
+ * counts as its original, as it does in a join. */
+static bool mixes_stamps(ort_work *work, const char *dimension, ort_grid *const *grids, size_t count) {
+    bool *at_end = ort_work_zeroed(work, count, sizeof *at_end);
+    const double *model = NULL;
+    uint64_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        int time = time_along(grids[i], dimension);
+        at_end[i] = time >= 0 && ort_step_middles(work, grids[i], (size_t)time);
+        if (!at_end[i] || model) continue;
+        model = read_numbers(work, grids[i], time, &grids[i]->variables[time].facts);
+        length = ort_grid_whole(grids[i], &grids[i]->variables[time].facts).cells;
+    }
+    for (size_t i = 0; model && i < count; i++) {
+        int time = time_along(grids[i], dimension);
+        if (time < 0 || at_end[i]) continue;
+        const ort_variable_facts *facts = &grids[i]->variables[time].facts;
+        if (ort_grid_bounds(work, grids[i], (size_t)time) >= 0 || ort_grid_whole(grids[i], facts).cells != length ||
+            memcmp(model, read_numbers(work, grids[i], time, facts), length * sizeof *model) != 0)
+            return true;
+    }
+    return false;
+}
+
 ort_grid *ort_unite_axis(ort_assembly *frame, const char *dimension, ort_grid *const *grids,
                          const ort_named_dataset *names, size_t count) {
-    uniting self = {frame->work,      dimension,       .steps = ort_work_buffer(frame->work),
-                    .cell = INFINITY, .bounded = true, .whole_numbers = true};
+    uniting self = {frame->work,
+                    dimension,
+                    .steps = ort_work_buffer(frame->work),
+                    .cell = INFINITY,
+                    .bounded = true,
+                    .whole_numbers = true,
+                    .all_float32 = true,
+                    .by_middles = mixes_stamps(frame->work, dimension, grids, count)};
     uint64_t longest = longest_bare(dimension, grids, count), first_length = 0;
     for (size_t i = 0; i < count; i++) {
         int number = ort_cf_find_dimension(grids[i], dimension);

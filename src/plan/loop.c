@@ -15,6 +15,13 @@ void ort_cell_indices(const ort_layout *layout, uint64_t position, uint64_t *ind
     for (unsigned d = layout->dimensions; d--; position /= layout->extent[d]) indices[d] = position % layout->extent[d];
 }
 
+uint64_t ort_end_of_run(const ort_loop_space *space, uint64_t position) {
+    unsigned last = space->layout.dimensions - 1;
+    uint64_t width = space->layout.extent[last], step = position % width;
+    const uint32_t *run_ends = space->dimensions[last].run_ends;
+    return position - step + (run_ends ? run_ends[step] : width);
+}
+
 bool ort_lattice_group(const ort_lattice *lattice, unsigned rank, const ort_box *box, uint32_t *group) {
     int64_t sum = 1;
     for (unsigned d = 0; d < rank; d++) {

@@ -14,6 +14,10 @@ typedef struct ort_loop_dimension {
     ort_type type;
     const ort_clock *clock;
     const uint64_t *edges; /* if it is reduced: the dataset's step at which each of the loop's starts, and the end */
+    /* These come with `values`. */
+    bool is_float32;
+    const ort_scalar *dates;  /* `values`, or the middles of a time's steps if they are stamped at their ends */
+    const uint32_t *run_ends; /* of a time with gaps: for each step, the first after the next gap, or the length */
 } ort_loop_dimension;
 
 typedef struct ort_loop_space {
@@ -29,6 +33,8 @@ typedef struct ort_loop_space {
 /* The position, in C order over the whole loop, of a box's cell; and a position's index along each dimension. */
 uint64_t ort_cell_position(const ort_layout *layout, const ort_box *box, uint64_t cell);
 void ort_cell_indices(const ort_layout *layout, uint64_t position, uint64_t *indices);
+/* The first position after this one that starts a row of the last dimension, or follows a gap in it. */
+uint64_t ort_end_of_run(const ort_loop_space *space, uint64_t position);
 
 typedef enum ort_stream_source {
     ORTHANT_FROM_TREE,     /* a column whose leaves are the loop's own */

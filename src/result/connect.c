@@ -66,8 +66,8 @@ static void link_pair(const linking *job, size_t a, size_t b) {
     job->parents[ORTHANT_MAX(a, b)] = ORTHANT_MIN(a, b);
 }
 
-/* Links each cell to the one that is `jump` steps further along `d`. */
-static void link_along(const linking *job, unsigned d, uint64_t jump) {
+/* Links each cell to the one that is `jump` steps further along `d`, unless a gap in time lies between them. */
+static void link_along(const linking *job, unsigned d, uint64_t jump, const uint32_t *run_ends) {
     const ort_stretch *all = job->stretches;
     uint64_t stride = 1, steps = job->layout->extent[d];
     for (unsigned inner = d + 1; inner < job->layout->dimensions; inner++) stride *= job->layout->extent[inner];
@@ -76,6 +76,10 @@ static void link_along(const linking *job, unsigned d, uint64_t jump) {
     for (size_t i = 0, ahead = 0; i < job->count; i++) {
         if (all[i].position - block >= steps * stride) block = all[i].position - all[i].position % (steps * stride);
         if (all[i].position - block >= linked) continue;
+        if (run_ends) {
+            uint64_t step = (all[i].position + all[i].length - 1 - block) / stride;
+            if (run_ends[step] == step + 1) continue;
+        }
         uint64_t length = ORTHANT_MIN(all[i].length, block + linked - all[i].position);
         uint64_t start = all[i].position + jump * stride;
         while (ahead < job->count && all[ahead].position + all[ahead].length <= start) ahead++;
@@ -107,10 +111,10 @@ void ort_connect(const ort_loop_space *space, const ort_stretch *stretches, size
     linking job = {&space->layout, stretches, count, parents, NULL, -1};
     for (size_t i = 0; i < count; i++) parents[i] = i;
     for (unsigned d = 0; d < space->rank; d++) {
-        link_along(&job, d, 1);
+        link_along(&job, d, 1, space->dimensions[d].run_ends);
         if (space->dimensions[d].wraps) job.seam = (int)d;
     }
     gather_regions(&job, out, trap);
     job.regions = (ort_region *)out->bytes;
-    if (job.seam >= 0) link_along(&job, (unsigned)job.seam, space->layout.extent[job.seam] - 1);
+    if (job.seam >= 0) link_along(&job, (unsigned)job.seam, space->layout.extent[job.seam] - 1, NULL);
 }

@@ -3,7 +3,7 @@
 
 #include "plan/loop.h"
 
-/* Cells that follow one another along the last dimension. */
+/* Cells that follow one another along the last dimension, with no gap in time between them. */
 typedef struct ort_stretch {
     uint64_t position, length; /* of the first, in C order */
     double min, max, sum;

@@ -8,24 +8,23 @@
 /* If several calls may reach a cell, each cell is a stretch of its own, so that it can count once. */
 static void add(ort_tally *tally, size_t n, const uint32_t *groups, const ort_vector *inputs) {
     (void)groups;
-    const ort_layout *layout = &tally->spec->space->layout;
     const double *x = inputs[0].data;
     const uint64_t *positions = inputs[1].data;
-    uint64_t width = layout->extent[layout->dimensions - 1], row_end = 0;
+    uint64_t run_end = 0;
     ort_stretch *last = NULL;
     for (size_t i = 0; i < n; i++) {
         if (x[i] != x[i]) continue;
         size_t next = i + 1;
         while (next < n && positions[next] == positions[i] && x[next] != x[next]) next++;
         if (next < n && positions[next] == positions[i]) continue; /* in a loop, the last turn holds */
-        if (last && !tally->spec->repeats && last->position + last->length == positions[i] && positions[i] < row_end) {
+        if (last && !tally->spec->repeats && last->position + last->length == positions[i] && positions[i] < run_end) {
             *last = (ort_stretch){last->position, last->length + 1, ORTHANT_MIN(last->min, x[i]),
                                   ORTHANT_MAX(last->max, x[i]), last->sum + x[i]};
             continue;
         }
         last = ort_trap_memory(tally->trap, ort_buffer_extend(&tally->records, sizeof *last));
         *last = (ort_stretch){positions[i], 1, x[i], x[i], x[i]};
-        row_end = (positions[i] / width + 1) * width;
+        run_end = ort_end_of_run(tally->spec->space, positions[i]);
     }
 }
 

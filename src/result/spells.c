@@ -5,7 +5,7 @@
 
 enum { OPEN_PIECES = 1 << 16 };
 
-/* A place numbers the cells line by line along the spells' dimension, with a gap between lines. */
+/* A place numbers the cells line by line along the spells' dimension, with an unused place between lines. */
 typedef struct piece {
     uint64_t place, length, group;
 } piece;
@@ -54,6 +54,18 @@ static void merge(ort_tally *into, ort_tally *other, const uint32_t *renumbered)
     ort_merge_records(into, other, renumbered);
 }
 
+/* A gap in time ends a spell. */
+static void count_run(const ort_result_spec *spec, piece run, spells *cell) {
+    const uint32_t *run_ends = spec->space->dimensions[spec->along].run_ends;
+    uint64_t steps = spec->space->layout.extent[spec->along], step = run_ends ? run.place % (steps + 1) : 0;
+    for (uint64_t end = step + run.length, length; step < end; step += length) {
+        length = (run_ends && step < steps ? ORTHANT_MIN(run_ends[step], end) : end) - step;
+        if (length >= spec->min_length)
+            *cell =
+                (spells){cell->count + 1, ORTHANT_MAX(cell->longest, (int64_t)length), cell->cells + (int64_t)length};
+    }
+}
+
 /* Pieces overlap where several calls reached one cell. */
 static void count_spells(ort_tally *tally) {
     enum { WORDS = sizeof(piece) / sizeof(uint64_t) };
@@ -64,10 +76,7 @@ static void count_spells(ort_tally *tally) {
         piece run = pieces[i];
         for (; i < count && pieces[i].group == run.group && pieces[i].place <= run.place + run.length; i++)
             run.length = ORTHANT_MAX(run.length, pieces[i].place + pieces[i].length - run.place);
-        spells *cell = ort_cell(tally, run.group);
-        int64_t length = (int64_t)run.length;
-        if (run.length >= tally->spec->min_length)
-            *cell = (spells){cell->count + 1, ORTHANT_MAX(cell->longest, length), cell->cells + length};
+        count_run(tally->spec, run, ort_cell(tally, run.group));
     }
 }
 

@@ -87,16 +87,21 @@ static const ort_syntax *named_syntax(const ort_call *call, const char *name) {
     return call->syntax;
 }
 
-/* The last name in the text of an expression, a called one aside. */
+static bool is_condition(const ort_syntax *e) {
+    return e->kind == ORTHANT_SYNTAX_COMPARE || e->kind == ORTHANT_SYNTAX_IF ||
+           (e->kind == ORTHANT_SYNTAX_UNARY && e->op == ORTHANT_LOGICAL_NOT);
+}
+
+/* The last name in the text of an expression, called names and conditions aside. */
 static void find_last_identifier(const ort_syntax *e, const ort_syntax **last) {
-    if (!e) return;
+    if (!e || is_condition(e)) return;
     bool quoted_name =
         e->kind == ORTHANT_SYNTAX_INDEX && e->b->kind == ORTHANT_SYNTAX_LITERAL && e->b->type == ORTHANT_STR;
     const ort_syntax *named = quoted_name                                                             ? e->b
                               : e->kind == ORTHANT_SYNTAX_NAME || e->kind == ORTHANT_SYNTAX_ATTRIBUTE ? e
                                                                                                       : NULL;
     if (named && (!*last || named->at > (*last)->at)) *last = named;
-    if (e->kind != ORTHANT_SYNTAX_CALL) find_last_identifier(e->a, last);
+    if (e->kind != ORTHANT_SYNTAX_CALL && e->kind != ORTHANT_SYNTAX_CONDITIONAL) find_last_identifier(e->a, last);
     find_last_identifier(e->b, last);
     find_last_identifier(e->c, last);
     for (size_t i = 0; i < e->count; i++) find_last_identifier(e->items[i], last);
@@ -258,9 +263,9 @@ void ort_fill_value(ort_compiler *c, const ort_syntax *expression) {
     ort_fill *fill = ort_graph_allocate(&c->graph, sizeof *fill);
     spec.fields = ort_graph_allocate(&c->graph, ORTHANT_MAX_KEYS * sizeof *spec.fields);
     fill->fields = ort_graph_allocate(&c->graph, ORTHANT_MAX_KEYS * sizeof *fill->fields);
-    bool is_condition = c->goal == ORTHANT_GOAL_CONDITION;
-    if (is_condition) ort_enter_branch(c, ort_test(c, expression), true, ORTHANT_NARROWS);
-    ort_val value = is_condition ? ort_bool_value(c, true) : ort_evaluate(c, expression);
+    bool selects = c->goal == ORTHANT_GOAL_CONDITION;
+    if (selects) ort_enter_branch(c, ort_test(c, expression), true, ORTHANT_NARROWS);
+    ort_val value = selects ? ort_bool_value(c, true) : ort_evaluate(c, expression);
     c->graph.at = expression->at;
     if (c->goal == ORTHANT_GOAL_SCORE) value = keep_positive(c, value);
     if (c->goal == ORTHANT_GOAL_KEYS) take_sort_keys(c, value, &spec, fill);

@@ -30,6 +30,28 @@ static void check_match(ort_compiler *c, ort_val cell, const ort_coordinate *own
                               matches, steps, own->name));
 }
 
+/* `query --out` gives a dimension that had no coordinate the indices of its groups as one. */
+static bool holds_indices(const ort_coordinate *coordinate, size_t length) {
+    const ort_column *variable = coordinate->variable;
+    bool holds = variable && variable->dtype == ORTHANT_DTYPE_INT64 && coordinate->type == ORTHANT_INT &&
+                 strlen(variable->attributes) <= strlen("{}");
+    const ort_scalar *values = coordinate->values->items;
+    for (size_t i = 0; holds && i < coordinate->length; i++)
+        holds = (uint64_t)values[i].i < length && (!i || values[i].i > values[i - 1].i);
+    return holds;
+}
+
+/* Where one of the two has no coordinate. */
+static bool joins_by_position(ort_compiler *c, ort_val cell, const ort_coordinate *mine, const ort_coordinate *axis) {
+    if (mine->variable && axis->variable) return false;
+    if (mine->length == axis->length) return true;
+    if (!holds_indices(mine, axis->length) && !holds_indices(axis, mine->length))
+        ort_refuse(c, ort_print(c, "say which step belongs to which: %s.at(%s=...)", cell->name, axis->name),
+                   "'%s' has %zu steps here and %zu in %s, and no coordinate in both to join them by", axis->name,
+                   mine->length, axis->length, cell->name);
+    return false;
+}
+
 static ort_val place_by_name(ort_compiler *c, ort_val cell, size_t dimension) {
     const char *name = cell->dataset->dimensions[dimension].name;
     int own = ort_find_dimension(c->dataset, name);
@@ -42,6 +64,7 @@ static ort_val place_by_name(ort_compiler *c, ort_val cell, size_t dimension) {
                    ORTHANT_MAX_AXIS_STEPS);
     ort_coordinate *axis = ort_axis_of(c, cell->dataset, dimension);
     const ort_coordinate *mine = here->origin->coordinate;
+    if (joins_by_position(c, cell, mine, axis)) return ort_single_place(c, ort_axis_index(c, (size_t)own), NULL);
     if (ort_repeats_a_value(c, axis)) {
         if (mine->length != axis->length ||
             memcmp(mine->values->items, axis->values->items, axis->length * sizeof(ort_scalar)) != 0)
@@ -52,9 +75,6 @@ static ort_val place_by_name(ort_compiler *c, ort_val cell, size_t dimension) {
     }
     ort_val place = ort_place_along(c, axis, here, ORTHANT_JOIN_AT);
     check_match(c, cell, mine, place->items[0]->node);
-    if (!mine->variable && !axis->variable && mine->length < axis->length)
-        ort_warn(c, ort_print(c, "'%s' has no coordinate, so its %zu steps are joined to the first of %s's %zu", name,
-                              mine->length, cell->name, axis->length));
     return place;
 }
 
@@ -158,8 +178,14 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name) {
     }
     if (job.rank == 1) job.coordinate = whole_if_short(c, cell->dataset, variable, (size_t)dimension);
     value.node = variable || job.coordinate ? read_from(c, &job, 0) : job.places[0]->items[0]->node;
+    bool is_interpolated = false;
+    for (unsigned d = 0; d < job.rank; d++) is_interpolated |= job.places[d]->count > 1;
+    if (!is_interpolated) value.precision = ort_stored_precision(variable);
     if (job.coordinate) {
         value.clock = job.coordinate->clock;
+        reading middles = job;
+        middles.coordinate = ort_dated(c, job.coordinate);
+        if (middles.coordinate != job.coordinate) value.middle = read_from(c, &middles, 0);
     } else if (variable && variable->facts.role == ORTHANT_TIME) {
         value.clock = ort_intern_bytes(c, &variable->facts.clock, sizeof(ort_clock));
         value.node =

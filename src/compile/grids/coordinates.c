@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/time_axis.h"
 #include "compile/deferred.h"
 #include "compile/grids/grids.h"
 #include "dataset/variable_reader.h"
@@ -186,7 +187,7 @@ ort_node *ort_search_over(ort_compiler *c, ort_coordinate *coordinate, ort_searc
     return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = ort_intern_bytes(c, &search, sizeof search)});
 }
 
-static const ort_column *bounds_variable(ort_compiler *c, const ort_coordinate *coordinate) {
+const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate) {
     json_t *attributes =
         coordinate->variable ? json_loads(coordinate->variable->attributes, JSON_ALLOW_NUL, NULL) : NULL;
     const char *named = json_string_value(json_object_get(attributes, "bounds"));
@@ -198,6 +199,53 @@ static const ort_column *bounds_variable(ort_compiler *c, const ort_coordinate *
                    bounds->layout.extent[1] == 2 && bounds->dtype != ORTHANT_DTYPE_STRING
                ? bounds
                : NULL;
+}
+
+static const ort_clock *clock_of_bounds(const ort_coordinate *coordinate, const ort_column *bounds) {
+    return coordinate->clock && bounds->facts.role == ORTHANT_TIME ? &bounds->facts.clock : coordinate->clock;
+}
+
+/* Two numbers for each step; NULL if only midpoints can tell. */
+static const double *bounds_in_pairs(ort_compiler *c, const ort_coordinate *coordinate, const ort_column *stored) {
+    if (stored)
+        return &read_whole(c, coordinate->dataset, stored, ORTHANT_FLOAT, clock_of_bounds(coordinate, stored))
+                    ->items->f;
+    if (!coordinate->clock) return NULL;
+    double *pairs = &new_table(c, 2 * coordinate->length)->items->f;
+    return ort_infer_time_bounds(coordinate->clock->calendar, &coordinate->values->items->f, coordinate->length, pairs)
+               ? pairs
+               : NULL;
+}
+
+static double decoded_extreme(const ort_column *variable, const ort_clock *clock, bool largest) {
+    const ort_abstract *all = &variable->streams->root.abstract;
+    ort_scalar extreme = largest ? all->max : all->min;
+    return ort_clock_decode(clock, all->floats ? extreme.f : (double)extreme.i);
+}
+
+/* Most axes plainly stop short of their last bound, and their bounds need not be read. */
+static bool stops_short(const ort_coordinate *time, const ort_column *bounds) {
+    const ort_clock *clock = clock_of_bounds(time, bounds);
+    double end = decoded_extreme(bounds, clock, true),
+           mean_width = (end - decoded_extreme(bounds, clock, false)) / (double)time->length;
+    return end - decoded_extreme(time->variable, time->clock, true) > mean_width / 100;
+}
+
+ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate) {
+    if (coordinate->dated) return coordinate->dated;
+    coordinate->dated = coordinate;
+    const ort_column *stored = coordinate->clock && coordinate->length ? ort_bounds_variable(c, coordinate) : NULL;
+    if (!stored || stops_short(coordinate, stored)) return coordinate;
+    const double *pairs = bounds_in_pairs(c, coordinate, stored);
+    if (!ort_is_stamped_at_end(&coordinate->values->items->f, pairs, coordinate->length)) return coordinate;
+    ort_lookup_table *middles = new_table(c, coordinate->length);
+    for (size_t i = 0; i < coordinate->length; i++)
+        middles->items[i].f = isnan(number_at(coordinate, i)) ? NAN : ort_middle_of_step(pairs, i);
+    ort_coordinate *dated = ort_graph_allocate(&c->graph, sizeof *dated);
+    *dated = (ort_coordinate){coordinate->dataset, coordinate->variable, coordinate->dimension, coordinate->length,
+                              coordinate->name,    coordinate->type,     coordinate->clock,     middles,
+                              .dated = dated};
+    return coordinate->dated = dated;
 }
 
 /* Files write the cell about 0 degrees as (359.5, 0.5) too. It is then what lies outside its bounds. */
@@ -212,17 +260,15 @@ const ort_lookup_table *ort_coordinate_bounds(ort_compiler *c, ort_coordinate *c
     if (coordinate->bounds[0]) return coordinate->bounds[upper];
     find_steps(c, coordinate);
     size_t length = coordinate->length;
-    const ort_column *stored = bounds_variable(c, coordinate);
+    const ort_column *stored = ort_bounds_variable(c, coordinate);
     if (!stored && length == 1)
         ort_refuse(c, "write its size as a number", "'%s' has one value and no bounds", coordinate->name);
-    const ort_clock *clock =
-        stored && coordinate->clock && stored->facts.role == ORTHANT_TIME ? &stored->facts.clock : coordinate->clock;
-    const ort_lookup_table *pairs = stored ? read_whole(c, coordinate->dataset, stored, ORTHANT_FLOAT, clock) : NULL;
+    const double *pairs = bounds_in_pairs(c, coordinate, stored);
     ort_lookup_table *low = new_table(c, length), *high = new_table(c, length);
     for (size_t i = 0; i < length; i++) {
-        double a = pairs ? pairs->items[2 * i].f : number_at(coordinate, i) - gap_after(coordinate, i ? i - 1 : 0) / 2;
-        double b = pairs ? pairs->items[2 * i + 1].f
-                         : number_at(coordinate, i) + gap_after(coordinate, ORTHANT_MIN(i, length - 2)) / 2;
+        double a = pairs ? pairs[2 * i] : number_at(coordinate, i) - gap_after(coordinate, i ? i - 1 : 0) / 2;
+        double b =
+            pairs ? pairs[2 * i + 1] : number_at(coordinate, i) + gap_after(coordinate, ORTHANT_MIN(i, length - 2)) / 2;
         low->items[i].f = ORTHANT_MIN(a, b);
         high->items[i].f = a < b ? b : a;
         if (pairs && is_longitude(coordinate))

@@ -18,6 +18,7 @@ typedef struct ort_coordinate {
     size_t step_count;
     double least_gap, widest_gap;
     const ort_lookup_table *bounds[2];
+    struct ort_coordinate *dated;
     struct ort_coordinate *next;
 } ort_coordinate;
 
@@ -42,6 +43,10 @@ ort_type ort_variable_type(ort_compiler *c, const ort_column *variable);
 ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable);
 ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension);
 const ort_lookup_table *ort_coordinate_bounds(ort_compiler *c, ort_coordinate *coordinate, bool upper);
+/* The variable that its `bounds` attribute names, or NULL. */
+const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate);
+/* A copy with the middles of its steps, for a time that is stamped at their ends; else the coordinate itself. */
+ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate);
 /* As NEMO's time_counter does, which is 0 at every step. */
 bool ort_repeats_a_value(ort_compiler *c, const ort_coordinate *coordinate);
 /* Whether its first step goes down, or to the west. */
@@ -50,6 +55,9 @@ bool ort_closes_circle(ort_compiler *c, ort_coordinate *coordinate);
 /* The constant for SEARCH and SHARE. With `exact`, the nearest value must match. */
 ort_node *ort_search_over(ort_compiler *c, ort_coordinate *coordinate, ort_search_mode mode, bool exact);
 ort_node *ort_look_up(ort_compiler *c, ort_node *index, const ort_lookup_table *table, ort_type type);
+
+/* gaps.c: `run_ends` for a dimension of the query's dataset; NULL if it has no gaps. */
+const uint32_t *ort_find_run_ends(ort_compiler *c, size_t dimension);
 
 /* times.c */
 ort_val ort_time_value(ort_compiler *c, ort_node *moment, const ort_clock *clock, ort_node *fault);

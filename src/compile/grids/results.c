@@ -106,9 +106,16 @@ void ort_describe_dimensions(ort_compiler *c) {
     for (ort_loop_dimension *d = space->dimensions; d < space->dimensions + space->rank; d++) {
         if (c->dataset->dimensions[d->number].length > ORTHANT_MAX_AXIS_STEPS) continue;
         ort_coordinate *axis = ort_axis_of(c, c->dataset, d->number);
-        *d = (ort_loop_dimension){
-            d->name,    d->number,  ort_closes_circle(c, axis), ort_coordinate_falls(axis), axis->values->items,
-            axis->type, axis->clock};
+        *d = (ort_loop_dimension){d->name,
+                                  d->number,
+                                  ort_closes_circle(c, axis),
+                                  ort_coordinate_falls(axis),
+                                  axis->values->items,
+                                  axis->type,
+                                  axis->clock,
+                                  .is_float32 = ort_stored_precision(axis->variable) == ORTHANT_FROM_FLOAT32,
+                                  .dates = ort_dated(c, axis)->values->items,
+                                  .run_ends = ort_find_run_ends(c, d->number)};
     }
 }
 
@@ -121,7 +128,10 @@ void ort_plan_grid_results(ort_compiler *c) {
     for (ort_result_spec *spec = program->results; spec < program->results + program->result_count; spec++) {
         if (spec->kind == ORTHANT_RESULT_REGIONS) ort_describe_dimensions(c);
         if (spec->kind == ORTHANT_RESULT_REGIONS) spec->along = program->space.layout.dimensions - 1;
-        if (spec->kind == ORTHANT_RESULT_SPELLS) spec->along = (unsigned)ort_loop_position(c, spec->along);
+        if (spec->kind != ORTHANT_RESULT_SPELLS) continue;
+        spec->along = (unsigned)ort_loop_position(c, spec->along);
+        ort_loop_dimension *along = &program->space.dimensions[spec->along];
+        along->run_ends = ort_find_run_ends(c, along->number);
     }
 }
 

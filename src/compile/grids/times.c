@@ -10,8 +10,8 @@ ort_val ort_time_value(ort_compiler *c, ort_node *moment, const ort_clock *clock
 }
 
 ort_node *ort_moment_in(ort_compiler *c, ort_val time, ort_calendar calendar, bool exact) {
-    if (time->clock->calendar == calendar) return time->node;
-    return MAP(c, ORTHANT_RECALENDAR, time->node,
+    if (time->clock->calendar == calendar) return ort_date_node(time);
+    return MAP(c, ORTHANT_RECALENDAR, ort_date_node(time),
                INT(c, ort_calendar_code(time->clock->calendar, 2 * (int)calendar + !exact)));
 }
 
@@ -30,7 +30,7 @@ ort_val ort_time_field(ort_compiler *c, ort_val time, const char *field) {
         ort_refuse(c, "it has year, month, day, hour, minute, second, dayofyear and season", "a time has no field '%s'",
                    field);
     ort_node *number =
-        MAP(c, ORTHANT_DATE_PART, time->node,
+        MAP(c, ORTHANT_DATE_PART, ort_date_node(time),
             INT(c, ort_calendar_code(time->clock->calendar, part == season ? ORTHANT_MONTH : (int)part)));
     ort_node *missing = ort_fault(c, MAP(c, ORTHANT_FNE, time->node, time->node), "the time is missing",
                                   "test it first: t == t is false for a missing time");
@@ -92,7 +92,7 @@ ort_val ort_compare_times(ort_compiler *c, ort_operator op, ort_val a, ort_val b
     }
     ort_val time = a->clock ? a : b, period = a->clock ? b : a;
     if (!a->clock) test = ort_map_ops[test].mirror;
-    ort_node *edges[2], *t = time->node, *verdict, *fault = NULL;
+    ort_node *edges[2], *t = ort_date_node(time), *verdict, *fault = NULL;
     ort_period_value(c, period, time->clock->calendar, edges);
     if (test == ORTHANT_FEQ)
         verdict = MAP(c, ORTHANT_AND, MAP(c, ORTHANT_FGE, t, edges[0]), MAP(c, ORTHANT_FLT, t, edges[1]));

@@ -3,17 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/time_axis.h"
 #include "dataset/coarse.h"
 #include "ops/abstracts/coarse/coarsening.h"
+#include "ops/step_dates.h"
 
 typedef enum period { DAY, MONTH, SEASON, YEAR, PERIODS } period;
 static const char *const period_names[PERIODS] = {"day", "month", "season", "year"};
-
-/* `months` counts from January of year 0. */
-static double start_of_month(ort_calendar calendar, int64_t months) {
-    int64_t month = (months % 12 + 12) % 12;
-    return ort_moment_of(calendar, &(ort_date){{(months - month) / 12, month + 1, 1}});
-}
 
 /* Seasons start in December, March, June and September. */
 static bool period_around(ort_calendar calendar, double moment, period kind, double *edges) {
@@ -22,8 +18,8 @@ static bool period_around(ort_calendar calendar, double moment, period kind, dou
     if (kind != SEASON)
         return ort_period_of(calendar, &date, kind == DAY ? 3 : kind == MONTH ? 2 : 1, edges, edges + 1);
     int64_t first = 12 * date.parts[ORTHANT_YEAR] + date.parts[ORTHANT_MONTH] / 3 * 3 - 1;
-    edges[0] = start_of_month(calendar, first);
-    edges[1] = start_of_month(calendar, first + 3);
+    edges[0] = ort_start_of_month(calendar, first);
+    edges[1] = ort_start_of_month(calendar, first + 3);
     return true;
 }
 
@@ -34,13 +30,13 @@ static ort_coarse_axis axis_by_period(const ort_coarsening *self, size_t dimensi
     if (time < 0)
         ort_raise(work, ORTHANT_INVALID, "'%s' has no times, so it cannot be reduced by %s; give a number of steps",
                   along->name, period_names[kind]);
-    ort_buffer *moments = ort_work_buffer(work);
-    ort_box whole = ort_cf_whole(self->grid, (size_t)time);
-    ORTHANT_DO(work, ort_cf_read_meaning(self->grid, (size_t)time, &whole, moments, ort_work_error(work)));
+    const double *moments =
+        ort_step_middles(work, self->grid, (size_t)time)
+            ?: ort_read_moments(work, self->grid, (size_t)time, &self->grid->variables[time].facts.clock);
     uint64_t *edges = ort_work_zeroed(work, along->length + 1, sizeof *edges), count = 0;
     double *periods = ort_work_zeroed(work, 2 * along->length, sizeof *periods);
     for (uint64_t i = 0; i < along->length; i++) {
-        double moment = ((const double *)moments->bytes)[i], *next = periods + 2 * count;
+        double moment = moments[i], *next = periods + 2 * count;
         if (count && moment >= next[-2] && moment < next[-1]) continue;
         if (!period_around(self->grid->variables[time].facts.clock.calendar, moment, kind, next))
             ort_raise(work, ORTHANT_INVALID, "step %" PRIu64 " of '%s' has no time, so it is in no %s", i, along->name,

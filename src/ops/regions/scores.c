@@ -32,21 +32,20 @@ static ort_status status_of(ort_scores *scores, bool failed, ort_error *err) {
 
 ort_status ort_scores_add(ort_scores *scores, size_t count, const int64_t *places, const double *low,
                           const double *high, ort_error *err) {
-    const ort_layout *layout = &scores->space->layout;
-    uint64_t width = layout->extent[layout->dimensions - 1], row_end = 0;
+    uint64_t run_end = 0;
     ort_stretch *last = NULL;
     pthread_mutex_lock(&scores->lock);
     for (size_t i = 0; i < count; i++) {
         if (!(high[i] > 0)) continue;
         ort_stretch cell = {(uint64_t)places[i], 1, -clamped(low[i]), clamped(high[i]), low[i] > 0};
-        if (last && last->position + last->length == cell.position && cell.position < row_end) {
+        if (last && last->position + last->length == cell.position && cell.position < run_end) {
             *last = (ort_stretch){last->position, last->length + 1, ORTHANT_MIN(last->min, cell.min),
                                   ORTHANT_MAX(last->max, cell.max), last->sum + cell.sum};
             continue;
         }
         if (!(last = ort_buffer_extend(&scores->stretches, sizeof cell))) break;
         *last = cell;
-        row_end = (cell.position / width + 1) * width;
+        run_end = ort_end_of_run(scores->space, cell.position);
     }
     ort_status status = status_of(scores, scores->stretches.failed, err);
     pthread_mutex_unlock(&scores->lock);

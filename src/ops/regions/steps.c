@@ -8,7 +8,7 @@
 
 static double number_at(const ort_loop_dimension *dimension, uint64_t step) {
     if (!dimension->values) return (double)step;
-    return dimension->type == ORTHANT_FLOAT ? dimension->values[step].f : (double)dimension->values[step].i;
+    return dimension->type == ORTHANT_FLOAT ? dimension->dates[step].f : (double)dimension->dates[step].i;
 }
 
 /* A date stands for all of the period that it names. */
@@ -52,6 +52,12 @@ static double nearest_value(const ort_loop_dimension *dimension, uint64_t steps,
     return least <= widest ? nearest : NAN;
 }
 
+/* A float32 step meets the edge that rounds to it. A longitude does so in either convention. */
+static bool is_on_edge(const ort_loop_dimension *dimension, double value, double edge, bool is_longitude) {
+    if (is_longitude) edge += 360 * rint((value - edge) / 360);
+    return value == (dimension->is_float32 && !dimension->clock ? (float)edge : edge);
+}
+
 void ort_narrow_steps(ort_work *work, const ort_loop_dimension *dimension, bool is_longitude, const char *range,
                       uint8_t *wanted, uint64_t steps) {
     if (dimension->type == ORTHANT_STR) {
@@ -73,6 +79,8 @@ void ort_narrow_steps(ort_work *work, const ort_loop_dimension *dimension, bool 
     double span = high - low >= 360 ? 360 : ort_within_circle(high - low);
     for (uint64_t step = 0; step < steps; step++) {
         double value = number_at(dimension, step);
-        wanted[step] &= is_longitude ? ort_within_circle(value - low) <= span : value >= low && value <= high;
+        bool is_inside = is_longitude ? ort_within_circle(value - low) <= span : value >= low && value <= high;
+        wanted[step] &= is_inside || is_on_edge(dimension, value, low, is_longitude) ||
+                        is_on_edge(dimension, value, high, is_longitude);
     }
 }

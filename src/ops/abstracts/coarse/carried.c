@@ -5,6 +5,7 @@
 #include "dataset/coarse.h"
 #include "formats/out/attributes.h"
 #include "ops/abstracts/coarse/coarsening.h"
+#include "ops/step_dates.h"
 
 ort_grid_variable ort_band_adopt(const ort_coarse_band *band, ort_grid_variable variable) {
     const ort_grid *grid = band->coarsening->grid;
@@ -126,7 +127,11 @@ static void add_coordinate(const ort_coarse_band *band, size_t number) {
     const ort_clock *clock = &variable->facts.clock, *bounds_clock = clock;
     if (stored >= 0 && grid->variables[stored].facts.role == ORTHANT_TIME)
         bounds_clock = &grid->variables[stored].facts.clock;
-    const double *fine = read_all(band, number), *pairs = stored >= 0 ? read_all(band, (size_t)stored) : NULL;
+    double *middles = by_periods ? NULL : ort_step_middles(work, band->coarsening->grid, number);
+    for (uint64_t i = 0; middles && i < grid->dimensions[dimension].length; i++)
+        middles[i] = ort_clock_encode(clock, middles[i]);
+    const double *fine = middles ?: read_all(band, number),
+                 *pairs = stored >= 0 ? read_all(band, (size_t)stored) : NULL;
     double *centres = ort_work_zeroed(work, 3 * axis->length, sizeof *centres), *bounds = centres + axis->length;
     for (uint64_t i = 0; i < axis->length; i++) {
         uint64_t first = axis->edges[i], end = axis->edges[i + 1];

@@ -11,6 +11,7 @@
 #include "ops/abstracts/shares.h"
 #include "ops/grid_writer.h"
 #include "ops/output.h"
+#include "ops/step_dates.h"
 
 /* Of the memory, a band's first level aims for an eighth. All its totals spill past a quarter, and the writer has
  * another. */
@@ -224,12 +225,20 @@ static json_t *list_averaged(const ort_coarsening *all) {
     return list;
 }
 
-/* An append may bring new variables, wider types, or need of another level. */
+static bool is_stamped_at_end(const ort_coarsening *all) {
+    int growing = all->grid->growing,
+        time = growing >= 0 && all->levels[0][growing].edges ? ort_coarsening_time(all, (size_t)growing) : -1;
+    return time >= 0 && ort_step_middles(all->work, all->grid, (size_t)time);
+}
+
+/* An append may bring new variables, wider types, need of another level, or stamps that change how all are dated. */
 static bool can_extend(const ort_coarsening *all, const ort_abstract_job *job, const json_t *averaged) {
     if (!job->earlier || job->earlier->child_count != all->level_count || !has_growing(all)) return false;
     for (size_t i = 0; i < all->grid->variable_count; i++)
         if (all->roles[i] && !ort_named_has_source(job->earlier, all->columns[i]->name)) return false;
-    return json_equal(averaged, json_object_get(ort_work_parse(all->work, job->earlier->facts), "averaged"));
+    const json_t *earlier = ort_work_parse(all->work, job->earlier->facts);
+    return json_equal(averaged, json_object_get(earlier, "averaged")) &&
+           !json_object_get(earlier, "stamped_at_end") == !json_object_get(job->facts, "stamped_at_end");
 }
 
 static json_t *errors_of(const ort_coarsening *all, ort_dataset *child) {
@@ -268,6 +277,7 @@ static void record_levels(const writing *self, ort_abstract_job *job) {
 void ort_coarsening_write(ort_coarsening *self, ort_abstract_job *job) {
     ort_work *work = job->work;
     json_t *averaged = list_averaged(self), *provenance = ort_work_provenance(work, NULL);
+    if (is_stamped_at_end(self)) ort_work_set(work, job->facts, "stamped_at_end", json_true());
     writing bands = {self,
                      job->dataset->store,
                      ort_work_zeroed(work, self->level_count, sizeof(void *)),
