@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "compile/deferred.h"
+#include "compile/lossy.h"
+#include "dataset/inputs.h"
 
 enum { MAX_RECURSION = 40 * ORTHANT_MAX_NESTING };
 
@@ -95,9 +97,25 @@ static void run_script(ort_compiler *c, const ort_syntax *body) {
         ort_refuse(c, "end it with its value, on a line of its own and not indented",
                    "the script's last statement must be an expression");
     c->script_value = last->a;
+    if (c->options->first_row) {
+        ort_node *row =
+            ort_graph_node(&c->graph, &(ort_node){ORTHANT_ROW_NUMBER, ORTHANT_INT, .domain = c->graph.rows});
+        c->here.domain = ort_filter(&c->graph, c->graph.rows,
+                                    MAP(c, ORTHANT_IGE, row, INT(c, (int64_t)c->options->first_row)), ORTHANT_NARROWS);
+    }
     ort_run_query(c, body);
     c->graph.at = last->at;
     if (!c->fills) ort_refuse(c, "take out the `continue` that every row meets", "no row gets to the script's value");
+}
+
+static void note_inputs(ort_compiler *c) {
+    const ort_query_options *options = c->options;
+    const ort_inputs **inputs = &c->program->inputs;
+    bool noted = ort_inputs_add_dataset(inputs, c->graph.arena, c->dataset) &&
+                 (!options->name || ort_inputs_add(inputs, c->graph.arena, options->name));
+    for (size_t i = 0; noted && i < options->other_count; i++)
+        noted = ort_inputs_add_dataset(inputs, c->graph.arena, options->others[i].dataset);
+    if (!noted) ort_trap_raise(c->graph.trap, ort_no_memory(c->graph.trap->err));
 }
 
 static void compile(ort_compiler *c, const char *text, const ort_query_options *options) {
@@ -109,6 +127,7 @@ static void compile(ort_compiler *c, const char *text, const ort_query_options *
     c->here.domain = g->rows = ort_graph_node(g, &(ort_node){ORTHANT_ROWS, .type = ORTHANT_INDEX});
     c->frame = ort_graph_allocate(g, sizeof *c->frame);
     c->fills_end = &c->fills;
+    note_inputs(c);
     for (size_t i = 0; i < options->other_count; i++) bind_other(c, &options->others[i]);
     for (size_t i = 0; i < options->setting_count; i++) apply_setting(c, options->settings[i], body);
     g->source = &program->source;
@@ -119,6 +138,7 @@ static void compile(ort_compiler *c, const char *text, const ort_query_options *
     ort_finish_results(c);
     if (c->wanted) ort_store_wanted(c);
     else ort_program_finish(program, g, ort_make_stream, c);
+    if (!c->wanted) ort_note_lossy(c);
     if (!c->wanted && program->space.is_grid) ort_plan_reduced(c);
 }
 

@@ -75,6 +75,15 @@ ort_status ort_named_list(ort_dataset *dataset, const ort_named **out, size_t *c
     }
     *out = dataset->named;
     *count = dataset->named_count;
+    *count -= *count && strcmp(dataset->named[*count - 1].name, ORTHANT_DEFINITIONS_NAME) == 0;
+    return ORTHANT_OK;
+}
+
+ort_status ort_named_definitions(ort_dataset *dataset, const ort_named **out, ort_error *err) {
+    const ort_named *list;
+    size_t count;
+    ORTHANT_TRY(ort_named_list(dataset, &list, &count, err));
+    *out = count < dataset->named_count ? &list[count] : NULL;
     return ORTHANT_OK;
 }
 

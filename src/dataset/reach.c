@@ -121,7 +121,7 @@ static ort_status add_abstracts(ort_reachable *reach, ort_dataset *version, ort_
     ORTHANT_TRY(add_object(reach, &version->named_list, err));
     ort_status status = ort_named_list(version, &list, &count, err);
     if (status != ORTHANT_OK) return report(reach, &version->named_list, status, err);
-    for (size_t i = 0; i < count && status == ORTHANT_OK; i++) {
+    for (size_t i = 0; i < version->named_count && status == ORTHANT_OK; i++) { /* with the definitions */
         reach->abstract = list[i].name;
         status = add_named(reach, &list[i], err);
     }

@@ -2,11 +2,13 @@
 
 #include <string.h>
 
+#include "dataset/inputs.h"
 #include "dataset/packing.h"
 #include "ops/build_events.h"
 #include "ops/build_grid.h"
 #include "ops/rehearsal.h"
 #include "ops/reorganize.h"
+#include "ops/target.h"
 
 static bool is_named_like_a_grid(const char *path) {
     static const char *const endings[] = {".nc", ".nc4", ".cdf", ".zarr", ".zarr/", ".grib", ".grb", ".grib2"};
@@ -116,10 +118,16 @@ static ort_status fill(ort_dataset *dataset, const ort_build_options *options, b
                        ort_build_progress *summary, ort_error *err) {
     if (!options->workload.count && !options->sort_by)
         return (is_grid ? ort_build_grid : ort_build_events)(dataset, options, summary, err);
-    ort_reorganized done;
-    ORTHANT_TRY(ort_build_for_workload(dataset, options, build_draft, summary, &done, err));
+    ort_build_options drafting = *options;
+    if (options->mode == ORTHANT_BUILD_APPEND) drafting.known = dataset;
+    ort_reorganized done = {0};
+    ort_status status = ort_build_for_workload(dataset, &drafting, build_draft, summary, &done, err);
     summary->size.bytes_written = done.bytes_written;
-    if (options->mode != ORTHANT_BUILD_APPEND) return ORTHANT_OK;
+    return summary->is_unchanged ? ORTHANT_OK : status; /* there was no draft to open then */
+}
+
+/* The writer has counted only a draft's rows, or no defined columns. */
+static ort_status count_appended(const ort_dataset *dataset, ort_build_progress *summary, ort_error *err) {
     ort_dataset *grown;
     ORTHANT_TRY(ort_dataset_open_in(dataset->store, dataset->version + 1, &grown, err));
     summary->size.rows = ort_dataset_rows(grown);
@@ -128,18 +136,41 @@ static ort_status fill(ort_dataset *dataset, const ort_build_options *options, b
     return ORTHANT_OK;
 }
 
+static ort_status check_apart(const char *location, ort_words files, ort_error *err) {
+    for (size_t i = 0; i < files.count; i++) ORTHANT_TRY(ort_check_apart(location, files.items[i], err));
+    return ORTHANT_OK;
+}
+
+typedef struct request {
+    const char *location;
+    const ort_build_options *options;
+    bool is_grid;
+    ort_build_progress *summary;
+    ort_race *race;
+} request;
+
+static void build(ort_work *work, const void *context) {
+    const request *asked = context;
+    const ort_build_options *options = asked->options;
+    ort_error *err = ort_work_error(work);
+    ort_dataset *dataset = ort_open_target(work, asked->location, options, asked->is_grid, asked->race);
+    if (!options->deferring && !options->deferred.count) {
+        ORTHANT_DO(work, check_apart(dataset->store->location, options->files, err));
+        for (size_t i = 0; i < options->friend_count; i++)
+            ORTHANT_DO(work, check_apart(dataset->store->location, options->friends[i], err));
+    }
+    if (!asked->is_grid) ORTHANT_DO(work, ort_rehearse_build(options, err));
+    *asked->summary = (ort_build_progress){0};
+    ORTHANT_DO(work, fill(dataset, options, asked->is_grid, asked->summary, err));
+    bool appends_events = !asked->is_grid && options->mode == ORTHANT_BUILD_APPEND && !asked->summary->is_unchanged;
+    if (appends_events && (options->sort_by || dataset->upkeep->viewed))
+        ORTHANT_DO(work, count_appended(dataset, asked->summary, err));
+}
+
 ort_status ort_build(const char *location, const ort_build_options *options, ort_build_progress *summary,
                      ort_error *err) {
     bool is_grid = files_hold_a_grid(&options->files);
     ORTHANT_TRY(ort_build_check_options(options, is_grid, err));
-    ort_dataset *dataset;
-    ORTHANT_TRY(ort_dataset_open_to_write(location, &dataset, err));
-    ort_status status = ort_build_check_target(dataset, options->mode, is_grid, err);
-    ort_upkeep upkeep = ort_build_upkeep(options);
-    dataset->upkeep = &upkeep;
-    if (status == ORTHANT_OK) status = ort_upkeep_check(dataset, &upkeep.requests, err);
-    if (status == ORTHANT_OK && !is_grid) status = ort_rehearse_build(options, err);
-    if (status == ORTHANT_OK) status = fill(dataset, options, is_grid, summary, err);
-    ort_dataset_close(dataset);
-    return status;
+    ort_race race;
+    return ort_run_until_won(options, &race, build, &(request){location, options, is_grid, summary, &race}, err);
 }

@@ -7,6 +7,9 @@
 #include "base/limits.h"
 #include "dataset/deferred.h"
 #include "dataset/versions.h"
+#include "ops/definitions/follow.h"
+#include "ops/definitions/regions.h"
+#include "ops/definitions/view.h"
 
 typedef struct committing {
     ort_dataset *base;
@@ -15,6 +18,12 @@ typedef struct committing {
     const ort_contents *contents;
     ort_upkeep upkeep;
     ort_buffer notes; /* of what was dropped or left out of date, each with a NUL */
+    ort_work *work;
+    bool *published;
+    ort_dataset *view;           /* that the contents were appended to, if not `base` */
+    ort_definitions *before;     /* of `base` */
+    ort_definition_list regions; /* of the next version */
+    const json_t *rewritten;     /* see ort_following */
 } committing;
 
 typedef struct making {
@@ -76,6 +85,35 @@ static void renew_digests(const ort_abstract_job *job, ort_named *record) {
     }
 }
 
+static ort_kept_script *script_of(const committing *self, const char *abstract) {
+    const ort_definition *regions = ort_definition_from(&self->before->regions, 0, abstract);
+    return regions ? regions->script : NULL;
+}
+
+typedef struct keeping {
+    committing *commit;
+    const char *abstract;
+    const ort_kept_script *script;
+} keeping;
+
+static void copy_script(ort_work *work, const void *context) {
+    const keeping *self = context;
+    ort_kept_script *copy = ort_work_copy(work, self->script, sizeof *copy);
+    copy->bytes[0] = copy->bytes[1] = NULL;
+    ort_work_json(work, json_incref(copy->reads));
+    ort_work_json(work, json_incref(copy->with));
+    ort_definitions_push(work, &self->commit->regions, (ort_definition){self->abstract, copy});
+}
+
+/* Lists a stored script for the next version. It may come from a work that ends before the commit's. */
+static ort_status keep_script(committing *self, const char *abstract, const ort_kept_script *script, ort_error *err) {
+    if (!script) return ORTHANT_OK;
+    ort_trap outer = self->work->trap;
+    ort_status status = ort_work_step(self->work, copy_script, &(keeping){self, abstract, script}, err);
+    self->work->trap = outer;
+    return status;
+}
+
 static void run_kind(ort_work *work, const void *context) {
     const making *self = context;
     const ort_abstract_request *request = self->request;
@@ -106,8 +144,14 @@ static void run_kind(ort_work *work, const void *context) {
     }
     job.query.others = self->commit->upkeep.others;
     job.query.other_count = request ? self->commit->upkeep.other_count : 0;
-    if (self->obstacle) job.is_left_stale = true;
-    else self->kind->make(&job);
+    ort_kept_script *script = request ? NULL : script_of(self->commit, job.name);
+    if (self->obstacle) {
+        job.is_left_stale = true;
+    } else {
+        ort_regions_lend_inputs(&job, script);
+        self->kind->make(&job);
+        if ((script = ort_regions_keep_inputs(&job, script))) ort_kept_store(work, script, self->objects);
+    }
     ORTHANT_DO(work, ort_flush_index(self->objects, ort_work_error(work)));
     bool is_true = false;
     if (job.is_left_stale && self->before && self->commit->upkeep.keeps_cells)
@@ -118,6 +162,7 @@ static void run_kind(ort_work *work, const void *context) {
                          self->obstacle ? ": " : "", self->obstacle ?: "", 0);
     ort_named record = job.is_left_stale && self->before ? *self->before : record_of(&job, self->kind);
     if (is_true) renew_digests(&job, &record);
+    ORTHANT_DO(work, keep_script(self->commit, job.name, script, ort_work_error(work)));
     pending->named[pending->named_count++] = record;
 }
 
@@ -147,15 +192,25 @@ static ort_status give_up(making update, const char *obstacle, ort_error *err) {
     return make(update, err);
 }
 
+/* Whether the change leaves the rows or steps that the abstract covers as they were. */
+static bool only_appends(const committing *self, const ort_named *before) {
+    for (size_t i = 0; i < before->source_count; i++)
+        if (json_object_get(self->rewritten, before->sources[i].column)) return false;
+    return self->contents->kept_steps;
+}
+
 static ort_status carry_over(committing *self, const ort_named *before, ort_error *err) {
-    bool is_current;
+    const ort_kept_script *script = script_of(self, before->name);
+    bool is_current, has_same_others = true;
     ORTHANT_TRY(ort_named_is_current(self->pending, before, &is_current, err));
-    if (is_current) {
+    if (script) ORTHANT_TRY(ort_regions_have_same_others(script, self->pending, &has_same_others, err));
+    if (is_current && has_same_others) {
         self->pending->named[self->pending->named_count++] = *before;
-        return ORTHANT_OK;
+        return keep_script(self, before->name, script, err);
     }
     making update = {self, ort_abstract_kind_named(before->kind), NULL, before};
-    if (self->contents->kept_steps) ORTHANT_TRY(ort_named_is_current(self->base, before, &update.extends, err));
+    if (has_same_others && only_appends(self, before))
+        ORTHANT_TRY(ort_named_is_current(self->base, before, &update.extends, err));
     ort_status status =
         update.kind ? make(update, err) : ort_fail(err, ORTHANT_INVALID, "this Orthant cannot make '%s'", before->kind);
     if (status == ORTHANT_OK || status == ORTHANT_INTERRUPTED) return status;
@@ -214,7 +269,7 @@ static ort_status make_some(committing *self, const ort_named *before, size_t co
 
 static ort_status make_all(committing *self, const ort_named *before, size_t count, ort_error *err) {
     ort_dataset *pending = self->pending;
-    size_t most = count + self->upkeep.requests.count;
+    size_t most = count + self->upkeep.requests.count + 1; /* and the definitions */
     if (!(pending->named = ort_arena_zeroed(&pending->arena, most * sizeof *pending->named))) return ort_no_memory(err);
     ORTHANT_TRY(make_some(self, before, count, false, err));
     return make_some(self, before, count, true, err);
@@ -227,6 +282,13 @@ void ort_work_keep_up(ort_work *work, ort_dataset *dataset) {
     ort_work_defer(work, end_upkeep, dataset);
     dataset->upkeep =
         ort_work_copy(work, &(ort_upkeep){work->threads, work->on_message, work->context}, sizeof(ort_upkeep));
+}
+
+void ort_work_define(ort_work *work, ort_dataset *dataset, ort_definition_list *columns) {
+    ort_work_keep_up(work, dataset);
+    ort_upkeep *upkeep = ort_work_copy(work, dataset->upkeep, sizeof *upkeep);
+    upkeep->columns = columns ? columns : ort_work_zeroed(work, 1, sizeof *columns);
+    dataset->upkeep = upkeep;
 }
 
 ort_status ort_upkeep_check(ort_dataset *base, const ort_abstract_requests *requests, ort_error *err) {
@@ -244,30 +306,79 @@ ort_status ort_upkeep_check(ort_dataset *base, const ort_abstract_requests *requ
                             request->name);
         added += !existing;
     }
-    if (base->named_count + added <= ORTHANT_MAX_ABSTRACTS) return ORTHANT_OK;
+    const ort_named *all;
+    size_t count = 0;
+    if (added) ORTHANT_TRY(ort_named_list(base, &all, &count, err));
+    if (count + added <= ORTHANT_MAX_ABSTRACTS) return ORTHANT_OK;
     return ort_fail(err, ORTHANT_INVALID, "a dataset can have at most %d abstracts", ORTHANT_MAX_ABSTRACTS);
 }
 
-static ort_status commit(committing *self, bool *published, ort_error *err) {
+static ort_dataset *store_pending(committing *self, ort_ref *manifest) {
+    ort_work *work = self->work;
+    ORTHANT_DO(work,
+               ort_manifest_write(self->base, self->objects, self->contents, NULL, manifest, ort_work_error(work)));
+    return ort_work_child(work, self->base, manifest);
+}
+
+/* Adds the defined columns to the contents. */
+static void run_definitions(committing *self, ort_definition_list *columns) {
+    ort_following following = {self->work,
+                               self->base,
+                               columns,
+                               self->objects,
+                               self->contents->kept_steps,
+                               self->upkeep.memory / 2, /* the writer of the files still holds its buffers */
+                               &self->notes};
+    ort_contents contents =
+        ort_view_contents(ort_follow_definitions(&following, self->view, self->pending), self->contents->provenance);
+    contents.kept_steps = self->contents->kept_steps;
+    self->contents = ort_work_copy(self->work, &contents, sizeof contents);
+    self->rewritten = following.rewritten;
+}
+
+static bool has_been_overtaken(const ort_dataset *base) {
+    ort_dataset *newest;
+    if (ort_dataset_open_in(base->store, 0, &newest, &(ort_error){0}) != ORTHANT_OK) return false;
+    bool is_newer = newest->version > base->version;
+    ort_dataset_close(newest);
+    return is_newer;
+}
+
+static void commit(ort_work *work, const void *context) {
+    committing *self = (committing *)context;
     ort_dataset *base = self->base;
+    ort_error *err = ort_work_error(work);
     ort_commit next = {.version = base->version + 1, .oldest_version = 1, .objects = &self->objects->written};
     const ort_named *before;
     size_t count;
-    ORTHANT_TRY(ort_named_list(base, &before, &count, err));
-    ORTHANT_TRY(ort_upkeep_check(base, &self->upkeep.requests, err));
-    ORTHANT_TRY(ort_manifest_write(base, self->objects, self->contents, NULL, &next.manifest, err));
-    if (count || self->upkeep.requests.count) {
-        ORTHANT_TRY(ort_version_open(base->store, &next.manifest, &self->pending, err));
-        ORTHANT_TRY(make_all(self, before, count, err));
-        ORTHANT_TRY(ort_manifest_write(base, self->objects, self->contents, self->pending, &next.manifest, err));
+    self->work = work;
+    ORTHANT_DO(work, ort_named_list(base, &before, &count, err));
+    ORTHANT_DO(work, ort_upkeep_check(base, &self->upkeep.requests, err));
+    self->before = (self->upkeep.columns ? ort_definitions_stored : ort_definitions_load)(work, base);
+    ort_definition_list *columns = self->upkeep.columns ? self->upkeep.columns : &self->before->columns;
+    bool has_abstracts = count || self->upkeep.requests.count;
+    ORTHANT_DO(work, ort_manifest_write(base, self->objects, self->contents, NULL, &next.manifest, err));
+    ort_ref as_given = next.manifest;
+    if (has_abstracts || columns->count) {
+        self->pending = ort_work_child(work, base, &as_given);
+        if (self->view) run_definitions(self, columns);
+        else ort_definitions_settle(work, columns, self->pending);
+        if (self->view && has_abstracts) self->pending = store_pending(self, &next.manifest);
+        ORTHANT_DO(work, make_all(self, before, count, err));
+        if (columns->count || self->regions.count)
+            self->pending->named[self->pending->named_count++] =
+                ort_definitions_store(work, &(ort_definitions){*columns, self->regions}, self->objects);
+        ORTHANT_DO(work, ort_manifest_write(base, self->objects, self->contents, self->pending, &next.manifest, err));
     }
-    ORTHANT_TRY(ort_dataset_publish(base, &next, published, err));
+    ort_status status = ort_dataset_publish(base, &next, self->published, err);
+    if (self->upkeep.race && status == ORTHANT_CONFLICT && !*self->published)
+        *self->upkeep.race = (ort_race){has_been_overtaken(base), as_given};
+    ORTHANT_DO(work, status);
     for (size_t at = 0; self->upkeep.on_message && at < self->notes.size;) {
         const char *note = (const char *)self->notes.bytes + at;
         self->upkeep.on_message(self->upkeep.context, note);
         at += strlen(note) + 1;
     }
-    return ORTHANT_OK;
 }
 
 ort_status ort_dataset_commit(ort_dataset *base, ort_object_writer *writer, const ort_contents *contents,
@@ -279,8 +390,10 @@ ort_status ort_dataset_commit(ort_dataset *base, ort_object_writer *writer, cons
         return ORTHANT_OK;
     }
     committing self = {base, NULL, writer, contents, base->upkeep ? *base->upkeep : (ort_upkeep){0}};
-    ort_status status = commit(&self, published, err);
-    ort_dataset_close(self.pending);
+    self.published = published;
+    if (self.upkeep.viewed) self.view = base, self.base = self.upkeep.viewed;
+    ort_status status =
+        ort_work_run(&(ort_work){self.upkeep.threads, self.upkeep.on_message, self.upkeep.context}, commit, &self, err);
     ort_buffer_free(&self.notes);
     return status;
 }

@@ -1,8 +1,14 @@
-/* commit.h: makes the next version of a dataset, with its named abstracts up to date. Every change goes through here.
- */
+/* commit.h: makes the next version of a dataset, with its defined columns and named abstracts up to date. Every change
+ * goes through here. */
 #pragma once
 
 #include "ops/abstracts/request.h"
+
+/* What a commit tells of another writer's having been first. */
+typedef struct ort_race {
+    bool is_lost;
+    ort_ref manifest; /* of the contents, which can be read until their writer is closed */
+} ort_race;
 
 /* A dataset's `upkeep` may point to one of these while it is changed. */
 typedef struct ort_upkeep {
@@ -17,10 +23,16 @@ typedef struct ort_upkeep {
     const struct ort_abstract_host *host;
     const ort_named_dataset *others; /* for the scripts of the requests */
     size_t other_count;
+    struct ort_definition_list *columns; /* the definitions of the next version; NULL: those of the dataset */
+    ort_dataset *viewed;                 /* if the dataset is a view for an append: see ops/target.h */
+    ort_race *race;                      /* may be NULL */
 } ort_upkeep;
 
 /* Gives a dataset that has no upkeep the work's threads and listener, until the work ends. */
 void ort_work_keep_up(ort_work *work, ort_dataset *dataset);
+
+/* The same, and gives the next version these definitions of columns. NULL: none. */
+void ort_work_define(ort_work *work, ort_dataset *dataset, struct ort_definition_list *columns);
 
 /* Fails now for a request that the commit would refuse by its name or its flags. */
 ORTHANT_MUST_USE ort_status ort_upkeep_check(ort_dataset *base, const ort_abstract_requests *requests, ort_error *err);

@@ -4,6 +4,8 @@
 
 #include "dataset/deferred.h"
 #include "formats/out/stored_rows.h"
+#include "ops/commit.h"
+#include "ops/definitions/list.h"
 #include "ops/output.h"
 
 typedef struct request {
@@ -36,6 +38,16 @@ static void define_variable(ort_computed *value, const char *name, ort_output *o
     else ort_store_grid(work, value->dataset, &assembly->grid, provenance, true);
 }
 
+static void keep_definition(ort_work *work, ort_dataset *dataset, const char *name, const ort_runnable *script,
+                            ort_dataset *target) {
+    ort_kept_script *kept = ort_keep_script(work, dataset, script, ORTHANT_GOAL_VALUE);
+    if (ort_kept_reads_own_abstract(kept)) kept = NULL; /* abstracts are brought up to date after the columns */
+    ort_definition_list *list = target == dataset ? &ort_definitions_load(work, dataset)->columns
+                                                  : ort_definitions_for_copy(work, dataset, true);
+    ort_definitions_add(work, list, dataset, name, kept, dataset->is_grid && target == dataset);
+    ort_work_define(work, target, list);
+}
+
 static void define(ort_work *work, const void *context) {
     ort_dataset *dataset = ((const request *)context)->dataset;
     const ort_define_options *options = ((const request *)context)->options;
@@ -45,8 +57,13 @@ static void define(ort_work *work, const void *context) {
     ORTHANT_DO(work, ort_dataset_find(dataset, name, &existing, ort_work_error(work)));
     if (existing && !options->operation.replace)
         ort_raise(work, ORTHANT_CONFLICT, "the dataset has '%s' already; --replace defines it anew", name);
-    ort_computed *value = ort_computed_open(work, dataset, options->script, &options->operation.query, false);
+    ort_runnable *script =
+        ort_work_copy(work, &(ort_runnable){options->script, options->operation.query}, sizeof *script);
+    script->options.carried_files = ort_work_buffer(work);
+    ort_computed *value = ort_computed_open(work, dataset, script->text, &script->options, false);
+    ort_work_reads(work, value->facts.inputs);
     ort_output *output = options->out ? ort_output_open(work, options->out, options->operation.replace) : NULL;
+    if (!output || output->dataset) keep_definition(work, dataset, name, script, output ? output->dataset : dataset);
     (dataset->is_grid ? define_variable : define_column)(value, name, output);
 }
 

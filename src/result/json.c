@@ -147,6 +147,10 @@ static void write_groups(const ort_result *result, FILE *file) {
     putc_unlocked(']', file);
 }
 
+static void write_lossy(const ort_program *program, FILE *file) {
+    if (program->lossy) fprintf(file, "\"lossy\": %s,\n ", program->lossy);
+}
+
 /* It closes the object. */
 static void write_scan(const ort_scan *scan, FILE *file) {
     fprintf(file,
@@ -180,6 +184,7 @@ void ort_results_write_json(const ort_results *results, FILE *file) {
     for (size_t at = 0; at < results->plan.size; at += strlen(plan + at) + 1)
         write_name(at ? ",\n  " : "\n  ", plan + at, "", file);
     put(results->items ? "},\n " : "],\n ", file);
+    write_lossy(results->program, file);
     write_scan(&results->scan, file);
     funlockfile(file);
 }
@@ -187,6 +192,7 @@ void ort_results_write_json(const ort_results *results, FILE *file) {
 void ort_results_write_scan_json(const ort_results *results, FILE *file) {
     flockfile(file);
     putc_unlocked('{', file);
+    write_lossy(results->program, file);
     write_scan(&results->scan, file);
     funlockfile(file);
 }

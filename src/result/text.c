@@ -147,6 +147,8 @@ void ort_results_write_text(const ort_results *results, FILE *file) {
     if (!results->items) fputc('\n', file);
     if (results->is_approximate)
         fputs("These are estimates. Bounds are in brackets; --json gives those of bins too.\n", file);
+    if (results->program->lossy)
+        fprintf(file, "These rest on lossy values, each within this of its original: %s\n", results->program->lossy);
     if (results->program->node_count) write_loop(&results->program->space, file); /* a search has no loop */
     const ort_scan *scan = &results->scan;
     fprintf(file, "%s %" PRIu64 " of %" PRIu64 " leaves, %s", results->items ? "Read" : "Would read at most",

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "dataset/named.h"
 #include "dataset/versions.h"
+#include "ops/definitions/regions.h"
 #include "ops/info/parts.h"
 
 static ort_status add_child_bytes(ort_store *store, const ort_ref *manifest, uint64_t *bytes, ort_error *err) {
@@ -26,6 +27,9 @@ static ort_status describe(ort_dataset *dataset, const ort_named *named, json_t 
         ORTHANT_TRY(add_child_bytes(dataset->store, &named->children[i], &bytes, err));
     bool is_current;
     ORTHANT_TRY(ort_named_is_current(dataset, named, &is_current, err));
+    ort_status others = is_current ? ort_regions_check_current(dataset, named->name, err) : ORTHANT_OK;
+    if (others != ORTHANT_BAD_DATA) ORTHANT_TRY(others);
+    is_current &= others == ORTHANT_OK;
     json_t *sources = json_array();
     for (size_t i = 0; i < named->source_count; i++)
         json_array_append_new(sources, json_string(named->sources[i].column));

@@ -10,9 +10,11 @@
 ORTHANT_MUST_USE ort_status ort_info_describe_events(ort_dataset *dataset, json_t *info, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_info_describe_grid(ort_dataset *dataset, json_t *info, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_info_describe_abstracts(ort_dataset *dataset, json_t *info, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_info_describe_definitions(ort_dataset *dataset, json_t *info, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_info_describe_archive(ort_dataset *dataset, json_t *info, ort_error *err);
 void ort_info_write_archive(const json_t *info, FILE *file);
 void ort_info_write_abstracts(const json_t *info, FILE *file);
+void ort_info_write_definitions(const json_t *info, FILE *file);
 void ort_info_write_events(const json_t *info, FILE *file);
 void ort_info_write_grid(const json_t *info, FILE *file);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ops/definitions/regions.h"
 #include "ops/regions/classify.h"
 #include "ops/regions/steps.h"
 
@@ -58,6 +59,7 @@ static const ort_named *classifier(ort_work *work, ort_dataset *grid, const char
     if (!holds_regions(named) || !named->child_count)
         ort_raise(work, ORTHANT_INVALID, "abstract '%s' was made with --%s, and has no regions", named->name,
                   named->kind);
+    ORTHANT_DO(work, ort_regions_check_current(grid, named->name, ort_work_error(work)));
     return named;
 }
 
