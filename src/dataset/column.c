@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/limits.h"
+#include "dataset/chunk_patch.h"
 #include "dataset/texts.h"
 
 enum { HAS_LOSS = 0x80, MOST_LEAF_CELLS = 4 * ORTHANT_MAX_LEAF_ROWS /* a writer rounds the lengths */ };
@@ -110,9 +111,15 @@ bool ort_holds_bools(const ort_values *chunk) {
     return bits <= 1;
 }
 
-ort_status ort_decode_stored(ort_codec *codec, const ort_store *store, const ort_ref *ref, const uint8_t *bytes,
+ort_status ort_decode_stored(ort_codec *codec, ort_store *store, const ort_ref *ref, const uint8_t *bytes,
                              uint64_t count, ort_strings *pool, ort_chunk *out, ort_error *err) {
     ort_cursor chunk = {bytes, ref->size, false};
+    return ort_is_patch(chunk) ? ort_chunk_decode_patch(codec, store, ref, chunk, count, pool, out, err)
+                               : ort_decode_whole(codec, store, ref, chunk, count, pool, out, err);
+}
+
+ort_status ort_decode_whole(ort_codec *codec, const ort_store *store, const ort_ref *ref, ort_cursor chunk,
+                            uint64_t count, ort_strings *pool, ort_chunk *out, ort_error *err) {
     if (ort_chunk_count(chunk) != count) return ort_ref_damaged(store, ref, "the chunk does not fit its column", err);
     codec->complaint = err;
     ort_status status = ort_chunk_decode(codec, chunk, pool, out);

@@ -66,6 +66,10 @@ ort_type_text ort_column_type_text(ort_dtype dtype, unsigned depth);
 bool ort_holds_bools(const ort_values *chunk);
 
 /* ort_chunk_decode for verified `bytes` that must hold `count` values, with a message that names the object. */
-ORTHANT_MUST_USE ort_status ort_decode_stored(ort_codec *codec, const ort_store *store, const ort_ref *ref,
+ORTHANT_MUST_USE ort_status ort_decode_whole(ort_codec *codec, const ort_store *store, const ort_ref *ref,
+                                             ort_cursor chunk, uint64_t count, ort_strings *pool, ort_chunk *out,
+                                             ort_error *err);
+/* The same for the bytes of an index's entry. They may be a patch, whose bases are then read. */
+ORTHANT_MUST_USE ort_status ort_decode_stored(ort_codec *codec, ort_store *store, const ort_ref *ref,
                                               const uint8_t *bytes, uint64_t count, ort_strings *pool, ort_chunk *out,
                                               ort_error *err);

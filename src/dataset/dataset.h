@@ -103,6 +103,7 @@ typedef struct ort_commit {
     uint64_t version;
     uint64_t oldest_version;   /* of a new dataset */
     const ort_buffer *objects; /* the uint64_t numbers of those that `base` does not use */
+    unsigned format;           /* of a copy, which keeps its source's; 0 is the newest */
 } ort_commit;
 
 /* For a writer that finds `head` changed by a gc: ORTHANT_CONFLICT if that may be removing any of these new objects. */

@@ -35,18 +35,19 @@ ort_status ort_head_load(ort_store *store, ort_buffer *stored, ort_head *out, or
     const uint8_t *mark = ort_cursor_take(&cursor, sizeof magic);
     if (!mark || memcmp(mark, magic, sizeof magic) != 0) return damaged(store, err);
     uint64_t format = ort_cursor_varint(&cursor);
-    if (format != ORTHANT_FORMAT_VERSION)
+    if (!format || format > ORTHANT_FORMAT_VERSION)
         return ort_fail(err, ORTHANT_CORRUPT,
-                        "'%s' has format version %" PRIu64 ", and this Orthant reads version %d: upgrade Orthant",
+                        "'%s' has format version %" PRIu64 ", and this Orthant reads up to version %d: upgrade Orthant",
                         store->location, format, ORTHANT_FORMAT_VERSION);
     read_fields(&cursor, out);
+    out->format = (unsigned)format;
     return cursor.failed || cursor.left ? damaged(store, err) : ORTHANT_OK;
 }
 
 ort_status ort_head_swap(ort_store *store, const ort_buffer *stored, const ort_head *next, ort_error *err) {
     ort_buffer bytes = {0};
     ort_buffer_add(&bytes, magic, sizeof magic);
-    ort_buffer_add_varint(&bytes, ORTHANT_FORMAT_VERSION);
+    ort_buffer_add_varint(&bytes, next->format ? next->format : ORTHANT_FORMAT_VERSION);
     ort_ref_write(&next->manifest, NULL, &bytes);
     ort_buffer_add_varint(&bytes, next->oldest_version);
     ort_buffer_add_varint(&bytes, next->collections);

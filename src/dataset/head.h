@@ -6,7 +6,7 @@
 
 #define ORTHANT_HEAD_KEY "head"
 
-enum { ORTHANT_FORMAT_VERSION = 1, ORTHANT_MOST_RETIREMENTS = 16 };
+enum { ORTHANT_FORMAT_VERSION = 2, ORTHANT_MOST_RETIREMENTS = 16 };
 
 /* Versions that can no longer be opened, and whose objects stay for the readers that had opened them. */
 typedef struct ort_retirement {
@@ -22,6 +22,7 @@ typedef struct ort_head {
     size_t retirement_count;
     ort_retirement retirements[ORTHANT_MOST_RETIREMENTS];
     ort_ref catalogue; /* of the packs on tape, of every version; may be empty */
+    unsigned format;   /* as it was read; a commit raises it, and 0 is written as the newest */
 } ort_head;
 
 /* The oldest version whose objects must stay. */

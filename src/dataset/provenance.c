@@ -1,6 +1,7 @@
 #include "dataset/provenance.h"
 
 #include "base/json.h"
+#include "tree/patch.h"
 
 ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *err) {
     if (!dataset || !dataset->version) {
@@ -8,7 +9,7 @@ ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *er
         return *out ? ORTHANT_OK : ort_no_memory(err);
     }
     ort_buffer text = {0};
-    ort_status status = ort_ref_load(dataset->store, &dataset->provenance, &text, err);
+    ort_status status = ort_load_patched(dataset->store, &dataset->provenance, &text, err);
     json_error_t problem;
     bool ran_out;
     if (status == ORTHANT_OK &&

@@ -2,9 +2,13 @@
 
 #include <string.h>
 
+#include "dataset/chunk_patch.h"
+#include "tree/visit.h"
+
 typedef struct pending_chunk {
     uint64_t code;
     ort_entry entry;
+    bool is_stored; /* in an index object, and not in the stripe */
 } pending_chunk;
 
 ort_column_writer *ort_column_writer_make(const ort_field *field, ort_arena *arena) {
@@ -174,13 +178,46 @@ ort_status ort_column_writer_end_leaf(ort_column_writer *writer, uint64_t code, 
     return ORTHANT_OK;
 }
 
+static pending_chunk *last_pending(const ort_stream_writer *stream) {
+    return stream->pending.size ? (pending_chunk *)(stream->pending.bytes + stream->pending.size) - 1 : NULL;
+}
+
+ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, uint64_t code, ort_object_writer *objects,
+                                        ort_codec *codec, ort_hashset *stored, uint64_t *bytes_written,
+                                        ort_error *err) {
+    if (code != writer->first_leaf) return ORTHANT_OK;
+    for (ort_stream_writer *stream = writer->streams; stream <= writer->streams + writer->column.depth; stream++) {
+        pending_chunk *chunk = last_pending(stream);
+        if (!chunk || !stream->earlier_leaf.ref.size) continue;
+        ort_ref whole = chunk->entry.ref;
+        uint64_t hash = ort_hash_mix(whole.checksum, stream->earlier_leaf.ref.checksum);
+        const pending_chunk *twin = (const pending_chunk *)ort_hashset_next(stored, hash, &(size_t){0});
+        if (twin) {
+            chunk->entry.ref = twin->entry.ref;
+            chunk->entry.abstract.bytes = twin->entry.abstract.bytes;
+            chunk->is_stored = true;
+        } else {
+            ort_growing_chunk growing = {
+                {stream->stripe.bytes + whole.offset, whole.size}, &stream->earlier_leaf, .runs = 1, .step = 1};
+            ORTHANT_TRY(ort_chunk_store_growing(objects, codec, &growing, &chunk->entry, &chunk->is_stored, err));
+            if (!chunk->is_stored) continue;
+            if (!ort_hashset_add(stored, hash, (uintptr_t)chunk)) return ort_no_memory(err);
+            *bytes_written += chunk->entry.ref.size;
+        }
+        stream->stripe.size = whole.offset;
+    }
+    return ORTHANT_OK;
+}
+
 ort_status ort_column_writer_end_pack(ort_column_writer *writer, uint64_t pack, ort_object_writer *objects,
                                       ort_error *err) {
     for (ort_stream_writer *stream = writer->streams; stream <= writer->streams + writer->column.depth; stream++) {
         pending_chunk *chunks = (pending_chunk *)stream->pending.bytes;
         for (size_t i = 0; i < stream->pending.size / sizeof *chunks; i++) {
-            chunks[i].entry.ref.object = pack;
-            chunks[i].entry.ref.offset += stream->stripe_offset;
+            if (!chunks[i].is_stored) {
+                chunks[i].entry.ref.object = pack;
+                chunks[i].entry.ref.offset += stream->stripe_offset;
+            }
             ORTHANT_TRY(ort_index_add(&stream->index, objects, 0, chunks[i].code, &chunks[i].entry, err));
         }
         /* Freed, not emptied: another file's columns may need the memory next. */
@@ -190,11 +227,16 @@ ort_status ort_column_writer_end_pack(ort_column_writer *writer, uint64_t pack, 
     return ORTHANT_OK;
 }
 
-ort_status ort_column_writer_finish(ort_column_writer *writer, unsigned height, ort_object_writer *objects,
-                                    ort_error *err) {
-    for (unsigned level = 0; level <= writer->column.depth; level++)
-        ORTHANT_TRY(
-            ort_index_finish(&writer->streams[level].index, objects, height, &writer->column.streams[level].root, err));
+ort_status ort_column_writer_finish(ort_column_writer *writer, const ort_layout *layout, const ort_layout *earlier,
+                                    ort_object_writer *objects, ort_error *err) {
+    for (unsigned level = 0; level <= writer->column.depth; level++) {
+        ort_stream_writer *stream = &writer->streams[level];
+        ort_entry *root = &writer->column.streams[level].root;
+        ORTHANT_TRY(stream->earlier_root
+                        ? ort_index_finish_append(&stream->index, objects, layout, stream->earlier_root,
+                                                  ort_index_height(earlier), root, err)
+                        : ort_index_finish(&stream->index, objects, ort_index_height(layout), root, err));
+    }
     return ORTHANT_OK;
 }
 
@@ -216,17 +258,35 @@ static ort_status stage_stored(ort_column_writer *writer, unsigned level, ort_st
     return status;
 }
 
+typedef struct superseding {
+    ort_store *store;
+    ort_stream *stream;
+} superseding;
+
+static ort_status supersede(void *context, uint64_t code, const ort_ref *chunk, ort_error *err) {
+    const superseding *self = context;
+    uint64_t digest;
+    ORTHANT_TRY(ort_stored_digest(self->store, code, chunk, &digest, err));
+    self->stream->digest -= digest;
+    return ORTHANT_OK;
+}
+
 ort_status ort_column_writer_resume(ort_column_writer *writer, const ort_column *stored, const ort_layout *layout,
-                                    ort_object_writer *objects, ort_codec *codec, ort_error *err) {
-    uint64_t code = layout->extent[0] / layout->leaf_shape[0];
+                                    uint64_t rows, ort_object_writer *objects, ort_codec *codec, ort_error *err) {
+    uint64_t code = writer->first_leaf = rows / layout->leaf_shape[0], staged = rows % layout->leaf_shape[0];
+    ort_box replaced = {{rows}, {layout->extent[0] - rows}, layout->extent[0] - rows};
     for (unsigned level = 0; level <= stored->depth; level++) {
-        ort_entry last;
-        ORTHANT_TRY(ort_index_resume(&writer->streams[level].index, objects, &stored->streams[level].root,
-                                     ort_index_height(layout), code, &last, err));
-        writer->column.streams[level].digest = stored->streams[level].digest - ort_chunk_digest(code, &last.ref);
-        if (!last.ref.size) continue;
-        uint64_t count = level ? last.abstract.values : layout->extent[0] % layout->leaf_shape[0];
-        ORTHANT_TRY(stage_stored(writer, level, objects->store, &last.ref, count, codec, err));
+        ort_stream_writer *stream = &writer->streams[level];
+        const ort_entry *root = stream->earlier_root = &stored->streams[level].root, *last = &stream->earlier_leaf;
+        ORTHANT_TRY(ort_index_resume(&stream->index, objects, root, ort_index_height(layout), code,
+                                     &stream->earlier_leaf, err));
+        superseding earlier = {objects->store, &writer->column.streams[level]};
+        earlier.stream->digest = stored->streams[level].digest;
+        ORTHANT_TRY(replaced.cells ? ort_visit_chunks(objects->store, layout, root, &replaced, supersede, &earlier, err)
+                                   : supersede(&earlier, code, &last->ref, err));
+        if (!last->ref.size || !staged) continue;
+        ORTHANT_TRY(stage_stored(writer, level, objects->store, &last->ref, level ? last->abstract.values : staged,
+                                 codec, err));
         writer->rows = writer->streams[0].count;
     }
     return ORTHANT_OK;

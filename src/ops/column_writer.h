@@ -16,12 +16,15 @@ typedef struct ort_stream_writer {
     ort_buffer pending;        /* their codes and entries, with offsets into the stripe */
     uint64_t stripe_offset;    /* where the pack puts the stripe */
     ort_index_builder index;
+    const ort_entry *earlier_root; /* NULL unless the dataset had the column */
+    ort_entry earlier_leaf;        /* the first that an append writes again */
 } ort_stream_writer;
 
 typedef struct ort_column_writer {
     ort_column column;
     const char *first_source; /* for messages; NULL if the dataset had it already */
     size_t rows;              /* staged, of the current leaf */
+    uint64_t first_leaf;      /* that an append writes */
     ort_strings strings;
     ort_stream_writer *streams;
 } ort_column_writer;
@@ -30,10 +33,11 @@ typedef struct ort_column_writer {
 ort_column_writer *ort_column_writer_make(const ort_field *field, ort_arena *arena);
 void ort_column_writer_free(ort_column_writer *writer);
 
-/* Goes on from a stored column, staging its last leaf again if that is not full. */
+/* Goes on from the first `rows` rows of a stored column: all of them, or else some whole leaves. A partial leaf among
+ * them is staged again. */
 ORTHANT_MUST_USE ort_status ort_column_writer_resume(ort_column_writer *writer, const ort_column *stored,
-                                                     const ort_layout *layout, ort_object_writer *objects,
-                                                     ort_codec *codec, ort_error *err);
+                                                     const ort_layout *layout, uint64_t rows,
+                                                     ort_object_writer *objects, ort_codec *codec, ort_error *err);
 
 /* Stages rows [first, first + count) of a batch from row `position` of the current leaf. */
 ORTHANT_MUST_USE ort_status ort_column_writer_add(ort_column_writer *writer, size_t position, const ort_field *field,
@@ -44,10 +48,18 @@ ORTHANT_MUST_USE ort_status ort_column_writer_add(ort_column_writer *writer, siz
 ORTHANT_MUST_USE ort_status ort_column_writer_end_leaf(ort_column_writer *writer, uint64_t code, size_t rows,
                                                        ort_codec *codec, ort_error *err);
 
+/* After the last leaf, `code`, has ended partial: takes its chunks out of the stripes where an append has added so
+ * little that they are stored as patches. `stored` remembers those of all columns, so that equal ones are stored once.
+ */
+ORTHANT_MUST_USE ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, uint64_t code,
+                                                         ort_object_writer *objects, ort_codec *codec,
+                                                         ort_hashset *stored, uint64_t *bytes_written, ort_error *err);
+
 /* Indexes the stripes as parts of `pack`, and empties them. */
 ORTHANT_MUST_USE ort_status ort_column_writer_end_pack(ort_column_writer *writer, uint64_t pack,
                                                        ort_object_writer *objects, ort_error *err);
 
-/* Completes `writer->column`. */
-ORTHANT_MUST_USE ort_status ort_column_writer_finish(ort_column_writer *writer, unsigned height,
-                                                     ort_object_writer *objects, ort_error *err);
+/* Completes `writer->column`. `earlier` is the layout that it was resumed from, if it was. */
+ORTHANT_MUST_USE ort_status ort_column_writer_finish(ort_column_writer *writer, const ort_layout *layout,
+                                                     const ort_layout *earlier, ort_object_writer *objects,
+                                                     ort_error *err);

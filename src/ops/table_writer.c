@@ -67,7 +67,7 @@ static ort_status resume(ort_table_writer *writer, ort_error *err) {
                         "the dataset has %" PRIu64 " rows to a leaf, which an append cannot change",
                         layout->leaf_shape[0]);
     writer->options.leaf_rows = layout->leaf_shape[0];
-    writer->rows = layout->extent[0];
+    writer->rows = layout->extent[0] - writer->options.replaced_rows;
     for (size_t g = 0; g < ORTHANT_COUNT(writer->groups); g++)
         writer->groups[g].first_leaf = writer->rows / layout->leaf_shape[0];
     for (size_t i = 0; i < writer->dataset->column_count; i++) {
@@ -76,7 +76,8 @@ static ort_status resume(ort_table_writer *writer, ort_error *err) {
         ORTHANT_TRY(ort_dataset_column(writer->dataset, i, &stored, err));
         ORTHANT_TRY(slot_for(writer, &(ort_field){stored->name, stored->attributes, stored->dtype, stored->depth}, NULL,
                              &place, err));
-        ORTHANT_TRY(ort_column_writer_resume(place->writer, stored, layout, &writer->objects, writer->codecs, err));
+        ORTHANT_TRY(ort_column_writer_resume(place->writer, stored, layout, writer->rows, &writer->objects,
+                                             writer->codecs, err));
     }
     return ORTHANT_OK;
 }
@@ -334,6 +335,16 @@ static ort_status add_stored(const ort_table_writer *writer, ort_column *columns
     return ORTHANT_OK;
 }
 
+static ort_status patch_last_leaf(ort_table_writer *writer, ort_error *err) {
+    ort_hashset stored = {0};
+    ort_status status = ORTHANT_OK;
+    for (size_t i = 0; i < slot_count(writer) && status == ORTHANT_OK; i++)
+        status = ort_column_writer_patch_leaf(slot_at(writer, i)->writer, writer->rows / writer->options.leaf_rows,
+                                              &writer->objects, writer->codecs, &stored, &writer->bytes_written, err);
+    ort_hashset_free(&stored);
+    return status;
+}
+
 ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *provenance, ort_error *err) {
     if (!writer->options.leaf_rows) writer->options.leaf_rows = USUAL_LEAF_ROWS;
     uint64_t leaf_rows = writer->options.leaf_rows;
@@ -341,12 +352,13 @@ ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *p
     for (size_t i = 0; i < count; i++)
         ORTHANT_TRY(ort_column_writer_end_leaf(slot_at(writer, i)->writer, writer->rows / leaf_rows,
                                                writer->rows % leaf_rows, writer->codecs, err));
+    if (writer->options.append && writer->rows % leaf_rows) ORTHANT_TRY(patch_last_leaf(writer, err));
     for (size_t g = 0; g < ORTHANT_COUNT(writer->groups); g++) ORTHANT_TRY(store_pack(writer, g, err));
     ort_column *columns = ort_arena_zeroed(&writer->arena, (count + writer->dataset->column_count) * sizeof *columns);
     if (!columns) return ort_no_memory(err);
     ort_contents contents = {ort_layout_make(1, &writer->rows, &leaf_rows), columns, count, provenance};
     for (size_t i = 0; i < count; i++) {
-        ORTHANT_TRY(ort_column_writer_finish(slot_at(writer, i)->writer, ort_index_height(&contents.layout),
+        ORTHANT_TRY(ort_column_writer_finish(slot_at(writer, i)->writer, &contents.layout, &writer->dataset->layout,
                                              &writer->objects, err));
         columns[i] = slot_at(writer, i)->writer->column;
         if (writer->options.deferring && writer->rows)
@@ -355,9 +367,12 @@ ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *p
     }
     qsort(columns, count, sizeof *columns, by_name);
     if (writer->options.adding) ORTHANT_TRY(add_stored(writer, columns, &contents.column_count, err));
-    if (writer->options.append) contents.kept_steps = ort_dataset_rows(writer->dataset);
+    if (writer->options.append && !writer->options.replaced_rows)
+        contents.kept_steps = ort_dataset_rows(writer->dataset);
     return ort_dataset_commit(writer->dataset, &writer->objects, &contents, &writer->published, err);
 }
+
+ort_object_writer *ort_table_writer_objects(ort_table_writer *writer) { return &writer->objects; }
 
 ort_table_size ort_table_writer_size(const ort_table_writer *writer) {
     ort_table_size size = {writer->rows, writer->bytes_written, 0};

@@ -20,6 +20,7 @@ typedef struct ort_table_options {
     bool deferring;       /* the batches hold no values: see dataset/deferred.h */
     uint64_t pack_bytes;  /* 0: the dataset's if its rows stay, or else the default */
     const json_t *groups; /* of columns with packs of their own: see dataset/packing.h. NULL: likewise */
+    uint64_t replaced_rows; /* an append leaves out this many last rows, from the start of a leaf */
 } ort_table_options;
 
 /* What a pack may take, where the options name both its size and the groups. */
@@ -42,5 +43,7 @@ ORTHANT_MUST_USE ort_status ort_table_writer_add(ort_table_writer *writer, const
 ORTHANT_MUST_USE ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *provenance,
                                                     ort_error *err);
 
+/* Those that the commit publishes, or that closing without one removes. */
+ort_object_writer *ort_table_writer_objects(ort_table_writer *writer);
 ort_table_size ort_table_writer_size(const ort_table_writer *writer);
 void ort_table_writer_close(ort_table_writer *writer); /* NULL is allowed */

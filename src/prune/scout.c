@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "tree/cells.h"
+#include "tree/patch.h"
 
 enum {
     BATCHES = 8,                                /* of chunks, ahead of the walk */
@@ -79,7 +80,8 @@ static void hint(ort_scout *scout, const level *nodes) {
             for (size_t i = first; i < count; i++)
                 if (streams[i].store == streams[first].store)
                     ort_buffer_add(&scout->column, refs_of(scout, nodes, node) + i, sizeof(ort_ref));
-        ort_prefetch(streams[first].store, (const ort_ref *)scout->column.bytes, scout->column.size / sizeof(ort_ref));
+        (nodes == scout->levels ? ort_prefetch_with_bases : ort_prefetch)(
+            streams[first].store, (const ort_ref *)scout->column.bytes, scout->column.size / sizeof(ort_ref));
     }
 }
 

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tree/patch.h"
+
 enum { SHARED_FLAG = ORTHANT_PAGE_ENTRIES };
 
 typedef struct ort_open_page {
@@ -10,6 +12,7 @@ typedef struct ort_open_page {
     uint64_t code; /* of its first leaf */
     ort_abstract merged;
     ort_ref last;
+    ort_ref earlier; /* the page that it may be a patch to */
 } open_page;
 
 static uint64_t leaves_under(unsigned height) { return (uint64_t)1 << (height * ORTHANT_PAGE_LEVELS); }
@@ -30,6 +33,8 @@ ort_status ort_page_load(ort_store *store, const ort_entry *parent, ort_page *ou
     if (!parent->ref.size) return ORTHANT_OK;
     ort_buffer bytes = {0};
     ort_status status = ort_ref_load(store, &parent->ref, &bytes, err);
+    out->is_patch = status == ORTHANT_OK && ort_is_patch(ort_cursor_over(&bytes));
+    if (out->is_patch) status = ort_patch_apply(store, &parent->ref, &bytes, err);
     ort_cursor cursor = ort_cursor_over(&bytes);
     for (ort_ref previous = {0}; status == ORTHANT_OK && cursor.left;) {
         unsigned slot = ort_cursor_byte(&cursor), shared = slot & SHARED_FLAG ? ort_cursor_byte(&cursor) : 0;
@@ -51,7 +56,7 @@ static ort_status close_page(ort_index_builder *builder, ort_object_writer *writ
     open_page *page = &builder->open[height];
     ort_entry entry = {.abstract = page->merged};
     uint64_t code = page->code;
-    ORTHANT_TRY(ort_write_index(writer, &page->bytes, &entry.ref, err));
+    ORTHANT_TRY(ort_write_patched(writer, &page->bytes, &page->earlier, &entry.ref, err));
     page->bytes.size = 0;
     *page = (open_page){.bytes = page->bytes};
     return ort_index_add(builder, writer, height + 1, code, &entry, err);
@@ -101,6 +106,34 @@ ort_status ort_index_finish(ort_index_builder *builder, ort_object_writer *write
     *root = height < builder->heights ? (ort_entry){builder->open[height].merged, builder->open[height].last}
                                       : (ort_entry){0};
     return ORTHANT_OK;
+}
+
+/* `entry` is a root of height `from`, and becomes the entry of height `to` over the leaf `code`. */
+static ort_status descend(ort_store *store, unsigned from, unsigned to, uint64_t code, ort_entry *entry,
+                          ort_error *err) {
+    if (to > from || code >= leaves_under(from)) *entry = (ort_entry){0};
+    for (; from > to && entry->ref.size; from--) {
+        ort_page page;
+        ORTHANT_TRY(ort_page_load(store, entry, &page, err));
+        *entry = page.children[code / leaves_under(from - 1) % ORTHANT_PAGE_ENTRIES];
+    }
+    return ORTHANT_OK;
+}
+
+/* A page that is complete is stored whole, so that patches stay at the end of the index. */
+ort_status ort_index_finish_append(ort_index_builder *builder, ort_object_writer *writer, const ort_layout *layout,
+                                   const ort_entry *earlier, unsigned earlier_height, ort_entry *root, ort_error *err) {
+    unsigned height = ort_index_height(layout);
+    for (unsigned below = 0; below < height && below < builder->heights; below++) {
+        open_page *page = &builder->open[below];
+        if (page->bytes.size && ort_layout_can_grow(layout, (below + 1) * ORTHANT_PAGE_LEVELS, page->code)) {
+            ort_entry before = *earlier;
+            ORTHANT_TRY(descend(writer->store, earlier_height, below + 1, page->code, &before, err));
+            page->earlier = before.ref;
+        }
+        ORTHANT_TRY(close_page(builder, writer, below, err));
+    }
+    return ort_index_finish(builder, writer, height, root, err);
 }
 
 void ort_index_builder_free(ort_index_builder *builder) {

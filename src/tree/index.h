@@ -25,6 +25,7 @@ typedef struct ort_entry {
 
 typedef struct ort_page {
     ort_entry children[ORTHANT_PAGE_ENTRIES];
+    bool is_patch; /* see tree/patch.h */
 } ort_page;
 
 static inline unsigned ort_index_height(const ort_layout *layout) {
@@ -56,4 +57,8 @@ ORTHANT_MUST_USE ort_status ort_index_resume(ort_index_builder *builder, ort_obj
 
 ORTHANT_MUST_USE ort_status ort_index_finish(ort_index_builder *builder, ort_object_writer *writer, unsigned height,
                                              ort_entry *root, ort_error *err);
+/* The same after an append to the index `earlier`. The last pages may be stored as patches to that one's. */
+ORTHANT_MUST_USE ort_status ort_index_finish_append(ort_index_builder *builder, ort_object_writer *writer,
+                                                    const ort_layout *layout, const ort_entry *earlier,
+                                                    unsigned earlier_height, ort_entry *root, ort_error *err);
 void ort_index_builder_free(ort_index_builder *builder);

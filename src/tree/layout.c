@@ -61,6 +61,12 @@ ort_box ort_layout_box(const ort_layout *layout, unsigned level, uint64_t code) 
 
 ort_box ort_layout_whole(const ort_layout *layout) { return ort_layout_box(layout, ort_layout_levels(layout), 0); }
 
+bool ort_layout_can_grow(const ort_layout *layout, unsigned level, uint64_t code) {
+    ort_layout longer = *layout;
+    longer.extent[longer.growing]++;
+    return ort_layout_box(&longer, level, code).cells > ort_layout_box(layout, level, code).cells;
+}
+
 uint64_t ort_layout_code(const ort_layout *layout, const uint64_t *position) {
     uint64_t left[ORTHANT_MAX_DIMENSIONS], code = 0;
     for (unsigned d = 0; d < layout->dimensions; d++) left[d] = position[d];

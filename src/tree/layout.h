@@ -33,6 +33,8 @@ unsigned ort_layout_levels(const ort_layout *layout);
 /* `code` is that of the node's first leaf. */
 ort_box ort_layout_box(const ort_layout *layout, unsigned level, uint64_t code);
 ort_box ort_layout_whole(const ort_layout *layout);
+/* Whether an append would add cells to the node. */
+bool ort_layout_can_grow(const ort_layout *layout, unsigned level, uint64_t code);
 /* Of the leaf at `position` in the grid of leaves. */
 uint64_t ort_layout_code(const ort_layout *layout, const uint64_t *position);
 

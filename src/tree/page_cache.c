@@ -1,5 +1,7 @@
 #include "tree/page_cache.h"
 
+#include "tree/patch.h"
+
 typedef struct cached_page {
     ort_page page;
     uint64_t key;
@@ -7,7 +9,7 @@ typedef struct cached_page {
 } cached_page;
 
 /* Whoever wants one entry's bytes usually wants its neighbours' next, and a distant store can send them together. */
-static void hint_from(ort_store *store, cached_page *cached, size_t slot) {
+static void hint_from(ort_store *store, cached_page *cached, unsigned height, size_t slot) {
     enum { MOST_BYTES = 1 << 20 };
     ort_ref refs[ORTHANT_PAGE_ENTRIES];
     size_t count = 0;
@@ -16,7 +18,7 @@ static void hint_from(ort_store *store, cached_page *cached, size_t slot) {
         bytes += (refs[count++] = cached->page.children[slot].ref).size;
         cached->hinted |= (uint64_t)1 << slot;
     }
-    if (count) ort_prefetch(store, refs, count);
+    if (count) (height ? ort_prefetch : ort_prefetch_with_bases)(store, refs, count);
 }
 
 ort_status ort_page_cache_find(ort_page_cache *cache, unsigned height, uint64_t code, ort_entry *out, ort_error *err) {
@@ -44,7 +46,7 @@ ort_status ort_page_cache_find(ort_page_cache *cache, unsigned height, uint64_t 
         if (!ort_hashset_add(&cache->pages, hash, (uintptr_t)found)) return ort_no_memory(err);
     }
     if (ort_store_takes_hints(cache->store) && (height || !cache->reads_no_chunks))
-        hint_from(cache->store, found, number % ORTHANT_PAGE_ENTRIES);
+        hint_from(cache->store, found, height, number % ORTHANT_PAGE_ENTRIES);
     *out = found->page.children[number % ORTHANT_PAGE_ENTRIES];
     return ORTHANT_OK;
 }

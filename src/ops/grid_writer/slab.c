@@ -6,6 +6,7 @@
 
 #include "base/threads.h"
 #include "codec/lossy/lossy.h"
+#include "dataset/chunk_patch.h"
 #include "ops/grid_writer/extended.h"
 
 enum { TASK_LEVELS = 3, CELLS_FOR_A_THREAD = 1 << 16 };
@@ -190,17 +191,45 @@ static ort_status recode(const encoding *job, const ort_box *node, placement *or
     return ORTHANT_OK;
 }
 
+static bool has_new_chunk(const ort_slab_leaf *leaf) { return leaf->to_encode && leaf->entry.ref.size; }
+
+/* If the append has added little to the leaf, stores it as a patch, and it needs no place in a pack. */
+static ort_status patch_leaf(const encoding *job, const ort_growing_leaf *growing, ort_error *err) {
+    ort_slab_leaf *leaf = &job->leaves[growing->place];
+    if (!has_new_chunk(leaf)) return ORTHANT_OK;
+    encoder *self = &job->writer->encoders[leaf->encoder];
+    ort_box box = ort_layout_box(job->layout, 0, job->slab->code + growing->place);
+    ort_cell_hints hints = {0};
+    if (job->slab->chunks.at) ort_hint_shape(job->layout->dimensions, &box, &hints);
+    else hints = hints_for(job, &box);
+    ort_growing_chunk chunk = {
+        {self->chunks.bytes + leaf->entry.ref.offset, leaf->entry.ref.size}, &growing->earlier, &hints, 1, 1};
+    for (unsigned d = 0; d < job->layout->dimensions; d++)
+        if (d != job->layout->growing) *(d < job->layout->growing ? &chunk.runs : &chunk.step) *= box.size[d];
+    bool is_stored;
+    self->codec.kernels = ort_kernels_best();
+    ORTHANT_TRY(
+        ort_chunk_store_growing(job->writer->packs->objects, &self->codec, &chunk, &leaf->entry, &is_stored, err));
+    leaf->to_encode = !is_stored;
+    if (is_stored) job->writer->packs->bytes_written += leaf->entry.ref.size;
+    return ORTHANT_OK;
+}
+
 static ort_status place_chunks(const encoding *job, ort_stream *stream, ort_error *err) {
     ort_slab_writer *writer = job->writer;
     size_t count = 0, leaves = (size_t)1 << job->slab->level;
     placement *order = ort_buffer_reset(&writer->placing, leaves * sizeof *order);
     if (!order) return ort_no_memory(err);
     ort_box node = ort_layout_box(job->layout, job->slab->level, job->slab->code);
+    for (size_t i = 0; i < leaves; i++)
+        if (job->leaves[i].to_encode)
+            stream->digest += ort_chunk_digest(job->slab->code + i, &job->leaves[i].entry.ref);
+    for (size_t i = 0; i < job->slab->growing.size / sizeof(ort_growing_leaf); i++)
+        ORTHANT_TRY(patch_leaf(job, (const ort_growing_leaf *)job->slab->growing.bytes + i, err));
     for (size_t i = 0; i < leaves; i++) {
         ort_slab_leaf *leaf = &job->leaves[i];
-        if (!leaf->to_encode || !leaf->entry.ref.size) continue;
+        if (!has_new_chunk(leaf)) continue;
         order[count++] = (placement){ort_order_key(writer->order, job->layout, &node, job->slab->code + i), leaf};
-        stream->digest += ort_chunk_digest(job->slab->code + i, &leaf->entry.ref);
     }
     if (writer->location_code && count) ORTHANT_TRY(recode(job, &node, order, count, err));
     if (writer->order != ORTHANT_MORTON || writer->location_code) qsort(order, count, sizeof *order, by_key);
@@ -341,6 +370,7 @@ void ort_slab_writer_free(ort_slab_writer *writer) {
 
 void ort_slab_free(ort_slab *slab) {
     ort_buffer_free(&slab->leaves);
+    ort_buffer_free(&slab->growing);
     ort_buffer_free(&slab->data);
     ort_buffer_free(&slab->states);
     ort_buffer_free(&slab->hints);

@@ -14,6 +14,12 @@ typedef struct ort_slab_leaf {
     double earlier_error; /* of its cells that an earlier version has */
 } ort_slab_leaf;
 
+/* A leaf that was partial before this append, and still is. */
+typedef struct ort_growing_leaf {
+    size_t place; /* in its slab */
+    ort_entry earlier;
+} ort_growing_leaf;
+
 /* Which of the new cells are rounded. Those that were rounded before stay, so that errors never pile up. */
 typedef enum ort_moves { ORTHANT_MOVES_NONE, ORTHANT_MOVES_ALL, ORTHANT_MOVES_OFF_LATTICE } ort_moves;
 
@@ -27,9 +33,10 @@ typedef struct ort_slab {
     unsigned level;
     uint64_t code;
     ort_slab_loss loss;
-    bool is_last_band; /* a large slab comes in several bands of steps, each with only its own leaves */
-    ort_buffer leaves; /* an ort_slab_leaf for each code, padding included */
-    ort_cells cells;   /* of all the leaves to encode; in the next two buffers */
+    bool is_last_band;  /* a large slab comes in several bands of steps, each with only its own leaves */
+    ort_buffer leaves;  /* an ort_slab_leaf for each code, padding included */
+    ort_buffer growing; /* an ort_growing_leaf for each such one to encode */
+    ort_cells cells;    /* of all the leaves to encode; in the next two buffers */
     ort_buffer data, states;
     ort_buffer hints; /* an ort_cell_hints for each step of `cells` along the growing dimension; or empty */
     /* If `at` is not NULL: what ort_slab_encode gave elsewhere, in place of cells. It lies in `data`. */

@@ -4,6 +4,7 @@
 
 #include "base/caller.h"
 #include "base/threads.h"
+#include "dataset/chunk_patch.h"
 #include "dataset/variable_reader.h"
 #include "ops/grid_writer/losses.h"
 #include "tree/page_cache.h"
@@ -99,6 +100,7 @@ static ort_status plan_leaves(writing *self, ort_slab *slab, uint64_t band_start
     ort_slab_leaf *leaves = ort_buffer_reset(&slab->leaves, count * sizeof *leaves);
     if (!leaves) return ort_no_memory(err);
     uint64_t first = UINT64_MAX, end = 0;
+    slab->growing.size = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t code = slab->code + i;
         ort_box box = ort_layout_box(self->layout, 0, code);
@@ -112,7 +114,12 @@ static ort_status plan_leaves(writing *self, ort_slab *slab, uint64_t band_start
         if (is_settled(self, earlier.shared_levels, chunk_code)) {
             if (code == chunk_code) leaves[i].entry = earlier;
         } else if (earlier.ref.size || self->plan->source) {
-            if (code == chunk_code) self->superseded_digest += ort_chunk_digest(code, &earlier.ref);
+            uint64_t digest = 0;
+            if (code == chunk_code)
+                ORTHANT_TRY(ort_stored_digest(self->earlier_pages.store, code, &earlier.ref, &digest, err));
+            self->superseded_digest += digest;
+            if (earlier.ref.size && ort_layout_can_grow(self->layout, 0, code))
+                ort_buffer_add(&slab->growing, &(ort_growing_leaf){i, earlier}, sizeof(ort_growing_leaf));
             leaves[i].to_encode = true;
             leaves[i].earlier_error = earlier.abstract.error;
             first = ORTHANT_MIN(first, start);
@@ -121,7 +128,7 @@ static ort_status plan_leaves(writing *self, ort_slab *slab, uint64_t band_start
     }
     ort_box node = ort_layout_box(self->layout, slab->level, slab->code);
     slab->cells = (ort_cells){self->layout->dimensions, steps_of(self, &node, first, end), self->plan->column->dtype};
-    return ORTHANT_OK;
+    return ort_buffer_status(&slab->growing, err);
 }
 
 static ort_status allocate(ort_cells *cells, ort_buffer *data, ort_buffer *states, ort_error *err) {
@@ -264,8 +271,10 @@ static ort_status write_tree(writing *self, ort_error *err) {
     ORTHANT_TRY(open_earlier(self, objects->store, err));
     ORTHANT_TRY(write_node(self, ort_layout_levels(self->layout), 0, err));
     ORTHANT_TRY(ort_background_wait(&self->encoding, err));
-    if (earlier) stream->digest += earlier->streams->digest - self->superseded_digest;
-    return ort_index_finish(&self->index, objects, ort_index_height(self->layout), &stream->root, err);
+    if (!earlier) return ort_index_finish(&self->index, objects, ort_index_height(self->layout), &stream->root, err);
+    stream->digest += earlier->streams->digest - self->superseded_digest;
+    return ort_index_finish_append(&self->index, objects, self->layout, &earlier->streams->root,
+                                   ort_index_height(&earlier->layout), &stream->root, err);
 }
 
 static writing writing_of(ort_variable_writer *writer, const ort_variable_plan *plan) {
