@@ -3,6 +3,7 @@
 #include "base/threads.h"
 #include "dataset/named.h"
 #include "store/tape/catalogue.h"
+#include "tree/patch.h"
 
 enum { MOST_CHUNKS = 1 << 14 };
 
@@ -52,13 +53,35 @@ static ort_status add_chunk(ort_reachable *reach, const ort_ref *ref, ort_error 
     return is_full ? flush_chunks(reach, err) : ORTHANT_OK;
 }
 
+static ort_status add_bases(ort_reachable *reach, const ort_ref *ref, ort_error *err) {
+    if (!ort_may_be_patch(ref)) return ORTHANT_OK;
+    ort_buffer bytes = {0};
+    ort_patch patch;
+    ort_status status = ort_patch_load(reach->store, ref, &bytes, &patch, err);
+    ort_buffer_free(&bytes);
+    if (status != ORTHANT_OK) return report(reach, ref, status, err);
+    for (unsigned i = 0; i < patch.base_count; i++) ORTHANT_TRY(add_chunk(reach, &patch.bases[i], err));
+    return ORTHANT_OK;
+}
+
+static ort_status add_patched(ort_reachable *reach, const ort_ref *ref, ort_error *err) {
+    ORTHANT_TRY(add_chunk(reach, ref, err));
+    return add_bases(reach, ref, err);
+}
+
 static ort_status add_entry(ort_reachable *reach, const ort_entry *entry, unsigned height, ort_error *err) {
-    if (!height) return add_chunk(reach, &entry->ref, err);
+    if (!height) return add_patched(reach, &entry->ref, err);
     if (is_known(reach, &entry->ref)) return ORTHANT_OK;
     ORTHANT_TRY(ort_check_interrupt(err));
     ORTHANT_TRY(add_piece(reach, &entry->ref, err));
     ort_page page;
     ort_status status = ort_page_load(reach->store, entry, &page, err);
+    if (page.is_patch) { /* first, so that damage to a base is reported as that base's */
+        ort_error failure = status == ORTHANT_OK ? (ort_error){0} : *err;
+        ORTHANT_TRY(add_bases(reach, &entry->ref, err));
+        ORTHANT_TRY(flush_chunks(reach, err));
+        if (status != ORTHANT_OK) *err = failure;
+    }
     if (status != ORTHANT_OK) return report(reach, &entry->ref, status, err);
     ort_ref pages[ORTHANT_PAGE_ENTRIES];
     size_t count = 0;
@@ -84,7 +107,7 @@ static ort_status add_column(ort_reachable *reach, const ort_dataset *version, c
 
 static ort_status add_version(ort_reachable *reach, ort_dataset *version, ort_error *err) {
     ORTHANT_TRY(add_piece(reach, &version->manifest, err));
-    ORTHANT_TRY(add_chunk(reach, &version->provenance, err));
+    ORTHANT_TRY(add_patched(reach, &version->provenance, err));
     ORTHANT_TRY(flush_chunks(reach, err));
     for (size_t i = 0; i < version->column_count; i++) {
         const ort_ref *page = &version->pages[i / ORTHANT_PAGE_COLUMNS].ref;

@@ -10,6 +10,7 @@
 #include "ops/definitions/follow.h"
 #include "ops/definitions/regions.h"
 #include "ops/definitions/view.h"
+#include "tree/patch.h"
 
 typedef struct committing {
     ort_dataset *base;
@@ -413,7 +414,7 @@ ort_status ort_commit_abstracts(ort_dataset *base, const ort_upkeep *upkeep, ort
     ort_object_writer objects = {.store = base->store};
     bool published = false;
     base->upkeep = upkeep;
-    ort_status status = ort_ref_load(base->store, &base->provenance, &provenance, err);
+    ort_status status = ort_load_patched(base->store, &base->provenance, &provenance, err);
     if (status == ORTHANT_OK) status = ort_dataset_commit(base, &objects, &contents, &published, err);
     base->upkeep = NULL;
     ort_object_writer_close(&objects, published);

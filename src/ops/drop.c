@@ -1,5 +1,6 @@
 #include "ops/drop.h"
 
+#include "tree/patch.h"
 #include <string.h>
 
 static bool is_among(const char *name, const char *const *names, size_t count) {
@@ -48,7 +49,7 @@ static ort_status drop(ort_dataset *dataset, const char *const *names, size_t co
     ORTHANT_TRY(list_kept(dataset, names, count, kept, &contents.column_count, err));
     ort_object_writer objects = {.store = dataset->store};
     bool published = false;
-    ort_status status = ort_ref_load(dataset->store, &dataset->provenance, &provenance, err);
+    ort_status status = ort_load_patched(dataset->store, &dataset->provenance, &provenance, err);
     if (status == ORTHANT_OK) status = ort_dataset_commit(dataset, &objects, &contents, &published, err);
     ort_object_writer_close(&objects, published);
     ort_buffer_free(&provenance);

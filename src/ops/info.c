@@ -35,7 +35,7 @@ ort_status ort_info_write(ort_dataset *dataset, bool as_json, FILE *file, ort_er
     const json_t *sources = json_object_get(provenance, "sources");
     for (size_t i = 0; i < json_array_size(sources); i++) json_object_del(json_array_get(sources, i), "identity");
     json_t *info = json_pack("{ss si sI}", "kind", dataset->is_grid ? "grid" : "events", "format",
-                             ORTHANT_FORMAT_VERSION, "version", (json_int_t)dataset->version);
+                             (int)dataset->head.format, "version", (json_int_t)dataset->version);
     ort_status status = (dataset->is_grid ? ort_info_describe_grid : ort_info_describe_events)(dataset, info, err);
     if (status == ORTHANT_OK) status = ort_info_describe_definitions(dataset, info, err);
     if (status == ORTHANT_OK) status = ort_info_describe_abstracts(dataset, info, err);

@@ -101,7 +101,7 @@ static void compare_packs(const search *self) {
 }
 
 void ort_definitions_from_history(ort_work *work, ort_dataset *dataset, ort_definition_list *out) {
-    if (dataset->version < 2 || dataset->source || dataset->abstract) return;
+    if (dataset->head.format != 1 || dataset->version < 2 || dataset->source || dataset->abstract) return;
     search *self = ort_work_copy(work, &(search){work, dataset, out}, sizeof *self);
     ort_work_defer(work, release, self);
     ORTHANT_DO(work, ort_version_open(dataset->store, &dataset->manifest, &self->version, ort_work_error(work)));
