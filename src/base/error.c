@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* A message may quote an address that was given in the wrong place. */
@@ -33,4 +34,13 @@ void ort_error_prefix(ort_error *err, const char *format, ...) {
 void ort_trap_raise(ort_trap *trap, ort_status status) {
     trap->status = status;
     longjmp(trap->exit, 1);
+}
+
+const char *ort_cause(int number) {
+    switch (number) {
+    case EACCES: return "Permission denied; ask its owner for access";
+    case EMFILE: return "Too many open files; raise the limit with 'ulimit -n'";
+    case ENOMEM: return "Cannot allocate memory; free some, or raise the limit on it";
+    default: return strerror(number);
+    }
 }

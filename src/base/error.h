@@ -18,6 +18,9 @@
 void ort_error_set(ort_error *err, const char *format, ...) ORTHANT_PRINTF(2, 3);
 void ort_error_prefix(ort_error *err, const char *format, ...) ORTHANT_PRINTF(2, 3);
 
+/* As strerror, with the cure for a fault of the environment that has a usual one. */
+const char *ort_cause(int number);
+
 /* Macros, so that readers and analysers alike see which status comes back. */
 #define ort_fail(err, status, ...) (ort_error_set(err, __VA_ARGS__), (status))
 #define ort_wrap(err, status, ...) (ort_error_prefix(err, __VA_ARGS__), (status))

@@ -42,6 +42,10 @@ void ort_catch_interrupts(void) {
     struct sigaction once = {.sa_handler = on_signal, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
+    /* A closed terminal sends SIGHUP twice, so that handler stays. Under nohup the signal stays ignored. */
+    struct sigaction before;
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }
 
 static void write_usage(FILE *file) {

@@ -2,6 +2,7 @@
 #include "base/threads.h"
 #include "dataset/deferred.h"
 #include "dataset/named.h"
+#include "dataset/removals.h"
 #include "dataset/texts.h"
 #include "dataset/versions.h"
 #include "store/listing.h"
@@ -66,8 +67,10 @@ static ort_status write_named(const ort_dataset *listing, ort_object_writer *wri
 }
 
 /* A gc removes only unused objects that it listed before its swap, and that are older than the time that it put in the
- * head. So objects that are there and not that old are safe, as long as that head is the one to be replaced. */
+ * head. So objects that are there and not that old are safe, as long as that head is the one to be replaced, and no gc
+ * still means to remove an earlier object of the same name. */
 ort_status ort_check_unswept(ort_store *store, const ort_head *head, const ort_buffer *objects, ort_error *err) {
+    ORTHANT_TRY(ort_removals_check(store, objects, err));
     ort_listing listing = {0};
     ort_status status = ort_listing_load(store, &listing, err);
     for (ort_cursor cursor = ort_cursor_over(objects); status == ORTHANT_OK && cursor.left;) {
@@ -111,6 +114,7 @@ static ort_status swap_past_collections(const ort_dataset *base, const ort_commi
         head.manifest = commit->manifest;
         ort_status status = ort_head_swap(base->store, tries ? reloaded : &base->stored_head, &head, err);
         if ((*published = status == ORTHANT_OK)) return status;
+        if (status == ORTHANT_INVALID) return status;
         if (status == ORTHANT_CONFLICT) status = ort_head_load(base->store, reloaded, &head, err);
         if (status != ORTHANT_OK) return in_doubt(status, published, err);
         if (!ort_ref_equal(&head.manifest, &base->manifest))

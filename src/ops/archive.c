@@ -42,7 +42,7 @@ static ort_status choose_location(archiver *self, ort_error *err) {
                         self->store->location);
     bool is_relative = *given && *given != '/' && !ort_store_has_scheme(given);
     if (is_relative && !realpath(".", here))
-        return ort_fail(err, ORTHANT_IO, "cannot tell the working directory: %s", strerror(errno));
+        return ort_fail(err, ORTHANT_IO, "cannot tell the working directory: %s", ort_cause(errno));
     int size = snprintf(self->location, sizeof self->location, "%s%s%s", here, is_relative ? "/" : "", given);
     while (size > 1 && size < PATH_MAX && self->location[size - 1] == '/') self->location[--size] = 0;
     if (ort_is_archive_location(self->location)) return ORTHANT_OK;

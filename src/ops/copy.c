@@ -5,6 +5,8 @@
 #include <inttypes.h>
 
 #include "base/background.h"
+#include "dataset/inputs.h"
+#include "dataset/removals.h"
 #include "ops/verify.h"
 #include "store/listing.h"
 #include "store/tape/recall.h"
@@ -105,7 +107,6 @@ static ort_status send_missing(copier *self, ort_error *err) {
         ort_key key = ort_object_key(object);
         const ort_listed *present = ort_listing_find(&self->listing, key.text);
         bool is_new = !ort_reach_has(&self->in_target, object);
-        if (is_new) ort_buffer_add_u64(&self->new_objects, object);
         if (is_new && present && present->written < self->target->head.swept_before)
             return ort_fail(
                 err, ORTHANT_CONFLICT,
@@ -117,8 +118,18 @@ static ort_status send_missing(copier *self, ort_error *err) {
         if (!present && !on_tape) ORTHANT_TRY(send_or_await(self, object, err));
     }
     ORTHANT_TRY(send_awaited(self, err));
-    ORTHANT_TRY(ort_background_wait(&self->storing, err));
-    return ort_buffer_status(&self->new_objects, err);
+    return ort_background_wait(&self->storing, err);
+}
+
+/* Finds the objects that the target's versions lack, and fails if a gc there may yet remove one. */
+static ort_status choose_new_objects(copier *self, ort_error *err) {
+    for (ort_cursor objects = ort_cursor_over(&self->wanted.objects); objects.left;) {
+        uint64_t object = ort_cursor_u64(&objects);
+        if (!ort_reach_has(&self->in_target, object)) ort_buffer_add_u64(&self->new_objects, object);
+    }
+    ORTHANT_TRY(ort_buffer_status(&self->new_objects, err));
+    return self->target->head.collections ? ort_removals_check(self->target->store, &self->new_objects, err)
+                                          : ORTHANT_OK;
 }
 
 /* A bad copy is removed, so that the next try sends it anew. One that could not be read may be sound, and in use
@@ -149,6 +160,7 @@ static ort_status run(copier *self, ort_error *err) {
     if (target->version)
         ORTHANT_TRY(ort_reach_add(&self->in_target, target->store, &target->manifest,
                                   ort_head_oldest_held(&target->head), err));
+    ORTHANT_TRY(choose_new_objects(self, err));
     ORTHANT_TRY(ort_listing_load(target->store, &self->listing, err));
     ORTHANT_TRY(send_missing(self, err));
 
@@ -165,6 +177,7 @@ ort_status ort_copy(const char *from, const char *to, ort_copy_outcome *out, ort
     ort_status status = ort_dataset_open_as(from, ORTHANT_STORE_UNCACHED, &self.source, err);
     if (status == ORTHANT_OK)
         status = ort_dataset_open_as(to, ORTHANT_STORE_WRITE | ORTHANT_STORE_UNCACHED, &self.target, err);
+    if (status == ORTHANT_OK) status = ort_check_apart(self.target->store->location, self.source->store->location, err);
     if (status == ORTHANT_OK) status = run(&self, err);
     *out = self.outcome;
     ort_background_abandon(&self.storing);

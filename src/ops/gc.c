@@ -1,9 +1,11 @@
-/* The order is what makes it safe: list the objects, find those in use, swap the head, and only then remove.
+/* The order is what makes it safe: list the objects, find those in use, announce the removals, swap the head,
+ * and only then remove.
  *
  * - A writer that commits before the swap makes it fail, and the new version's objects are then counted as in use.
  * - A writer that began before the swap and commits after it finds the head changed, and checks its objects against
  *   the time that the head now holds (dataset/commit.c).
  * - A writer that begins after the swap has no object in the listing.
+ * - A copy that would write a listed object again sees the announcement (dataset/removals.h).
  * - Readers announce nothing, so a version is first retired, which keeps new readers out, and its objects are removed
  *   only when the grace has passed. */
 #include "ops/gc.h"
@@ -13,6 +15,7 @@
 
 #include "base/threads.h"
 #include "dataset/reach.h"
+#include "dataset/removals.h"
 #include "ops/archive.h"
 #include "store/listing.h"
 
@@ -26,6 +29,7 @@ typedef struct collection {
     ort_reachable used;
     ort_buffer stored_head;
     ort_head next;
+    ort_key notice; /* of the removals; empty while none is stored */
     ort_gc_outcome outcome;
 } collection;
 
@@ -72,6 +76,24 @@ static void condemn(collection *self) {
     }
 }
 
+static ort_status withdraw_notice(collection *self, ort_error *err) {
+    if (*self->notice.text) ORTHANT_TRY(self->store->calls->remove(self->store, self->notice.text, err));
+    *self->notice.text = 0;
+    return ORTHANT_OK;
+}
+
+static ort_status announce(collection *self, ort_error *err) {
+    ORTHANT_TRY(withdraw_notice(self, err));
+    ort_buffer objects = {0};
+    for (const ort_listed *blob = self->listing.items; blob < self->listing.items + self->listing.count; blob++)
+        if (is_condemned(self, blob) && ort_is_object_key(blob->key))
+            ort_buffer_add_u64(&objects, strtoull(blob->key, NULL, 16));
+    ort_status status = ort_buffer_status(&objects, err);
+    if (status == ORTHANT_OK && objects.size) status = ort_removals_announce(self->store, &objects, &self->notice, err);
+    ort_buffer_free(&objects);
+    return status;
+}
+
 /* What another gc removed meanwhile looks like damage. Then that one has changed the head. */
 static ort_status explain_failure(collection *self, ort_status status, ort_error *err) {
     ort_head head;
@@ -99,20 +121,33 @@ static ort_status mark(collection *self, ort_error *err) {
     if (status != ORTHANT_OK) return explain_failure(self, status, err);
     condemn(self);
     if (self->options->dry_run || (!retires && !self->outcome.removed)) return ORTHANT_OK;
+    ORTHANT_TRY(announce(self, err));
     self->next.collections++;
     return ort_head_swap(self->store, &self->stored_head, &self->next, err);
+}
+
+/* A removal that failed may still be on its way to a server, so then the notice stays. */
+static ort_status remove_condemned(collection *self, ort_error *err) {
+    for (size_t i = 0; i < self->listing.count && ort_check_interrupt(err) == ORTHANT_OK; i++)
+        if (is_condemned(self, &self->listing.items[i]))
+            ORTHANT_TRY(self->store->calls->remove(self->store, self->listing.items[i].key, err));
+    ORTHANT_TRY(withdraw_notice(self, err));
+    ORTHANT_TRY(ort_check_interrupt(err));
+    return ort_removals_clear(self->store, &self->listing, self->options->takes_over, err);
 }
 
 static ort_status collect(collection *self, ort_error *err) {
     ORTHANT_TRY(ort_listing_load(self->store, &self->listing, err));
     ort_status status = ORTHANT_CONFLICT;
     for (int tries = 0; tries < MOST_TRIES && status == ORTHANT_CONFLICT; tries++) status = mark(self, err);
-    ORTHANT_TRY(status);
-    for (size_t i = 0; i < self->listing.count && !self->options->dry_run; i++)
-        if (is_condemned(self, &self->listing.items[i]))
-            ORTHANT_TRY(self->store->calls->remove(self->store, self->listing.items[i].key, err));
-    return ort_archive_sweep(self->store, self->next, &self->used, self->options->dry_run,
-                             &self->outcome.removed_from_tape, &self->outcome.tape_bytes, err);
+    if (status != ORTHANT_OK) {
+        withdraw_notice(self, &(ort_error){0}); /* one that is left is cleared by a later gc */
+        return status;
+    }
+    if (!self->options->dry_run) ORTHANT_TRY(remove_condemned(self, err));
+    bool only_counts = self->options->dry_run || !self->options->is_sole_user_of_archive;
+    return ort_archive_sweep(self->store, self->next, &self->used, only_counts, &self->outcome.unused_on_tape,
+                             &self->outcome.tape_bytes, err);
 }
 
 ort_status ort_gc(const char *location, const ort_gc_options *options, ort_gc_outcome *out, ort_error *err) {

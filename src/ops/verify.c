@@ -16,7 +16,8 @@ static bool holds(const ort_hashset *set, uint64_t hash) { return ort_hashset_ne
 
 static ort_status on_failure(ort_reachable *reach, const ort_ref *piece, ort_status status, ort_error *err) {
     ort_verifier *self = reach->context;
-    if (status != ORTHANT_CORRUPT && status != ORTHANT_NOT_FOUND && status != ORTHANT_IO) return status;
+    /* Any other failure, such as a lack of permission or of descriptors, says nothing about the stored bytes. */
+    if (status != ORTHANT_CORRUPT && status != ORTHANT_NOT_FOUND) return status;
     if (holds(&self->reported, place_hash(reach, piece))) return ORTHANT_OK;
     if (!ort_hashset_add(&self->reported, place_hash(reach, piece), 1) ||
         (!holds(&self->damaged_objects, piece->object) && !ort_hashset_add(&self->damaged_objects, piece->object, 1)))
@@ -122,6 +123,7 @@ ort_status ort_verify(const char *location, bool recalls, FILE *file, ort_error 
         verifier.scope = ORTHANT_VERIFY_TAPE;
         status = ort_verifier_run(&verifier, dataset->store, &dataset->manifest, oldest, err);
     }
+    if (status != ORTHANT_OK && status != ORTHANT_INTERRUPTED) ort_error_prefix(err, "the check could not be finished");
     if (status == ORTHANT_OK && verifier.damaged_objects.count)
         status = ort_fail(err, ORTHANT_CORRUPT, "'%s' is damaged; objects affected: %zu", dataset->store->location,
                           verifier.damaged_objects.count);

@@ -22,14 +22,13 @@ typedef struct directory {
     ort_store store;
     int fd;
     bool created, is_collection;
-    ort_open_files open;
 } directory;
 
 static directory *self_of(ort_store *store) { return (directory *)store; }
 static int fd_of(ort_store *store) { return self_of(store)->fd; }
 
 static ort_status fail(ort_store *store, const char *verb, const char *key, ort_error *err) {
-    return ort_store_fail(store, errno == ENOENT ? ORTHANT_NOT_FOUND : ORTHANT_IO, verb, key, strerror(errno), err);
+    return ort_store_fail(store, errno == ENOENT ? ORTHANT_NOT_FOUND : ORTHANT_IO, verb, key, ort_cause(errno), err);
 }
 
 /* Step by step, so that no link leads out of the collection and no pipe blocks. */
@@ -65,17 +64,16 @@ static ort_status read_range(ort_store *store, const char *key, int fd, ort_rang
 }
 
 static ort_status get_ranges(ort_store *store, const char *key, const ort_range *ranges, size_t count, ort_error *err) {
-    ort_open_files *open = &self_of(store)->open;
-    ort_file_loan file = ort_open_files_borrow(open, key);
+    ort_file_loan file = ort_open_files_borrow(store, key);
     if (file.fd < 0) {
         uint64_t size;
         ORTHANT_TRY(open_file(store, key, &file.fd, &size, err));
         /* A collection stays open for long, and would keep the space of removed files. */
-        if (!self_of(store)->is_collection) file = ort_open_files_add(open, key, file.fd);
+        if (!self_of(store)->is_collection) file = ort_open_files_add(store, key, file.fd);
     }
     ort_status status = ORTHANT_OK;
     for (size_t i = 0; i < count && status == ORTHANT_OK; i++) status = read_range(store, key, file.fd, ranges[i], err);
-    ort_open_files_return(open, file);
+    ort_open_files_return(file);
     return status;
 }
 
@@ -116,7 +114,7 @@ static ort_status write_by_way_of(const char *draft, ort_store *store, const cha
     if (status == ORTHANT_OK && renameat(fd_of(store), draft, fd_of(store), key) != 0)
         status = fail(store, "write", key, err);
     if (status != ORTHANT_OK) unlinkat(fd_of(store), draft, 0);
-    ort_open_files_forget(&self_of(store)->open, key);
+    ort_open_files_forget(store, key);
     return status == ORTHANT_OK ? sync_folder(store, ".", err) : status;
 }
 
@@ -170,26 +168,26 @@ static ort_status list(ort_store *store, ort_key_visitor visit, void *context, o
 }
 
 static ort_status remove_key(ort_store *store, const char *key, ort_error *err) {
-    ort_open_files_forget(&self_of(store)->open, key);
+    ort_open_files_forget(store, key);
     return unlinkat(fd_of(store), key, 0) == 0 || errno == ENOENT ? ORTHANT_OK : fail(store, "remove", key, err);
 }
 
 static void close_directory(ort_store *store) {
     if (self_of(store)->created) rmdir(store->location); /* fails unless it is empty */
-    ort_open_files_close(&self_of(store)->open);
+    ort_open_files_close(store);
     if (fd_of(store) >= 0) close(fd_of(store));
 }
 
 static ort_status open_folder(directory *self, const char *path, bool create, ort_error *err) {
     self->created = create && mkdir(path, 0777) == 0;
     if (create && !self->created && errno != EEXIST)
-        return ort_fail(err, ORTHANT_IO, "cannot create '%s': %s", path, strerror(errno));
+        return ort_fail(err, ORTHANT_IO, "cannot create '%s': %s", path, ort_cause(errno));
     if ((self->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0) return ORTHANT_OK;
     if (errno == ENOTDIR)
         return ort_fail(err, ORTHANT_NOT_FOUND,
                         "'%s' is a file, and a dataset is a directory: orthant build DATASET FILE...", path);
     return ort_fail(err, errno == ENOENT ? ORTHANT_NOT_FOUND : ORTHANT_IO, "cannot open dataset '%s': %s", path,
-                    strerror(errno));
+                    ort_cause(errno));
 }
 
 ort_status ort_directory_open(const char *path, unsigned flags, ort_store **out, ort_error *err) {
@@ -199,6 +197,5 @@ ort_status ort_directory_open(const char *path, unsigned flags, ort_store **out,
     if (!self) return ort_no_memory(err);
     self->fd = -1;
     self->is_collection = flags & ORTHANT_STORE_COLLECTION;
-    self->open.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     return ort_store_opened(&self->store, open_folder(self, path, flags & ORTHANT_STORE_WRITE, err), out);
 }

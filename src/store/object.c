@@ -34,7 +34,7 @@ bool ort_object_of_key(const char *key, uint64_t *object) {
 
 ort_status ort_random_number(uint64_t *out, ort_error *err) {
     if (getrandom(out, sizeof *out, 0) == sizeof *out) return ORTHANT_OK;
-    return ort_fail(err, ORTHANT_IO, "no random numbers: %s", strerror(errno));
+    return ort_fail(err, ORTHANT_IO, "no random numbers: %s", ort_cause(errno));
 }
 
 ort_status ort_draft_key(ort_key *out, ort_error *err) {

@@ -1,38 +1,24 @@
-/* open_files.h: the files that were read lately, kept open. Opening and closing cost more than a small read does.
- * Threads may share a set. Set `lock` to its initialiser and leave the rest zero. */
+/* open_files.h: keeps recently read files open, since opening and closing cost more than a small read does. The process
+ * has one table of them, so the number of open datasets does not change how many descriptors it takes.
+ *
+ * A file is known by its `owner`, the address of the store or cache that reads it, and by its name there. Any thread
+ * may call these. */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stdint.h>
+enum { ORTHANT_KEPT_NAME_BYTES = 64 }; /* a file with a longer name is not kept */
 
-enum { ORTHANT_KEPT_FILES = 64 };
-
-typedef struct ort_open_file {
-    uint64_t hash, last_use;
-    char name[64]; /* empty once it is forgotten */
-    int fd;        /* -1 once it is forgotten and returned */
-    unsigned users;
-} ort_open_file;
-
-typedef struct ort_open_files {
-    pthread_mutex_t lock;
-    uint64_t clock;
-    unsigned count;
-    ort_open_file files[ORTHANT_KEPT_FILES];
-} ort_open_files;
-
-/* A descriptor, and its place in the set, if it has one. */
+/* A descriptor, and its place in the table, if it has one. */
 typedef struct ort_file_loan {
     int fd;
-    ort_open_file *kept;
+    struct ort_open_file *kept;
 } ort_file_loan;
 
-/* The loan's `fd` is -1 if the file is not in the set. */
-ort_file_loan ort_open_files_borrow(ort_open_files *set, const char *name);
+/* The loan's `fd` is -1 if the file is not in the table. */
+ort_file_loan ort_open_files_borrow(const void *owner, const char *name);
 /* Takes over `fd`, in place of the idle file that was used longest ago, and lends it. */
-ort_file_loan ort_open_files_add(ort_open_files *set, const char *name, int fd);
-void ort_open_files_return(ort_open_files *set, ort_file_loan loan);
+ort_file_loan ort_open_files_add(const void *owner, const char *name, int fd);
+void ort_open_files_return(ort_file_loan loan);
 /* For a name that now means another file, or none. */
-void ort_open_files_forget(ort_open_files *set, const char *name);
-void ort_open_files_close(ort_open_files *set);
+void ort_open_files_forget(const void *owner, const char *name);
+/* Closes all the owner's files. The owner must call it before its address is used again. */
+void ort_open_files_close(const void *owner);

@@ -221,7 +221,22 @@ static ort_status put(ort_store *store, const char *key, const ort_part *parts, 
     return finish(&x);
 }
 
+/* A server that may evict any key would drop parts of a dataset when it fills. One that will not tell is trusted. */
+static ort_status check_keeps_keys(ort_store *store, ort_error *err) {
+    exchange x = begin(store, "write", "", err);
+    QUEUE(&x, "INFO memory");
+    const redisReply *facts = next_reply(&x, REDIS_REPLY_STRING);
+    bool evicts = facts && strstr(facts->str, "\nmaxmemory_policy:allkeys") && !strstr(facts->str, "\nmaxmemory:0\r");
+    finish(&x);
+    if (!evicts) return ORTHANT_OK;
+    return ort_fail(err, ORTHANT_INVALID,
+                    "'%s' is on a server that evicts keys when it is full, which would lose data; set its "
+                    "maxmemory-policy to noeviction",
+                    store->location);
+}
+
 static ort_status swap(ort_store *store, const char *key, ort_part expected, ort_part replacement, ort_error *err) {
+    ORTHANT_TRY(check_keeps_keys(store, err));
     exchange x = begin(store, "write", key, err);
     QUEUE(&x, "EVAL %s 2 %s%s %s %b %b %s %s", swap_script, x.prefix, key, x.prefix, expected.bytes, expected.size,
           replacement.bytes, replacement.size, key, listing_of(replacement.size).text);

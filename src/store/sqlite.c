@@ -92,7 +92,7 @@ static bool check_with_cause(transaction *t, int code, int cause) {
     /* SQLite's own words for these two do not name the cause. */
     if (code != SQLITE_IOERR && code != SQLITE_CANTOPEN) cause = 0;
     else if (!cause) cause = lib.sqlite3_system_errno(t->link->db);
-    const char *why = cause ? strerror(cause) : lib.sqlite3_errmsg(t->link->db);
+    const char *why = cause ? ort_cause(cause) : lib.sqlite3_errmsg(t->link->db);
     t->status = ort_store_fail(&t->self->store, status, t->verb, t->key, why, t->err);
     return false;
 }
@@ -323,7 +323,7 @@ static ort_status check_may_create(const database *self, ort_error *err) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", (const char *)self->path.bytes);
     if (access(dirname(path), W_OK | X_OK) == 0) return ORTHANT_OK;
-    return ort_fail(err, ORTHANT_IO, "cannot create '%s': %s", self->store.location, strerror(errno));
+    return ort_fail(err, ORTHANT_IO, "cannot create '%s': %s", self->store.location, ort_cause(errno));
 }
 
 static ort_status locate(database *self, const char *place, bool may_be_whole_file, ort_error *err) {

@@ -47,7 +47,8 @@ typedef struct ort_store_calls {
     /* Stores a blob of the parts, durably, and whole or not at all. */
     ort_status (*put)(ort_store *, const char *key, const ort_part *, size_t count, ort_error *);
     /* Replaces a blob at once if it still holds `expected` (empty: if there is none), else ORTHANT_CONFLICT. A swap
-     * whose answer was lost is tried again, so it can conflict with itself. */
+     * whose answer was lost is tried again, so it can conflict with itself. ORTHANT_INVALID, with nothing
+     * changed, if the server is set up in a way that would lose commits. */
     ort_status (*swap)(ort_store *, const char *key, ort_part expected, ort_part replacement, ort_error *);
     ort_status (*list)(ort_store *, ort_key_visitor, void *context, ort_error *);
     /* A blob that is gone already is no failure. */

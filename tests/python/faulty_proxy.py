@@ -14,6 +14,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
     def relay(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.requests.append((self.command, self.path))
+        self.server.authorizations.add(self.headers.get("Authorization"))
         fault = self.server.choose(next(self.server.numbers), self.command, self.path)
         if isinstance(fault, int):
             self.send_error(fault)
@@ -51,6 +52,7 @@ class FaultyProxy(http.server.ThreadingHTTPServer):
     def __init__(self, target, choose=lambda *_: None):
         super().__init__(("127.0.0.1", 0), Handler)
         self.target, self.choose, self.requests, self.numbers = target, choose, [], itertools.count()
+        self.authorizations = set()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 

@@ -86,7 +86,7 @@ def test_a_repeated_query_asks_only_for_the_head_and_sees_a_new_version(history,
 
 
 def test_processes_share_a_cache_and_keep_to_its_size(server, large, cache):
-    cache.mkdir()
+    cache.mkdir(0o700)
     (cache / "mine.txt").write_text("mine")
     codes = [f"hist('h', {x} + {y}, (10, 0, 2))" for x, y in itertools.combinations("abcd", 2)]
     ask = functools.partial(query, f"{server.url}/dataset", env={"ORTHANT_CACHE_SIZE": "5M"})

@@ -28,6 +28,7 @@ from tape_library import Library
 from test_format import Cursor
 from versions import answer, flip, objects
 
+EVERYTHING = ["--keep", 1, "--grace", 0, "--sole-owner"]
 HOT = "if t > 100:\n    select('hot', t=t, time=time, lat=lat, lon=lon)"
 ALL = "select('all', t=t)\ncount('n')"
 
@@ -297,8 +298,8 @@ def test_a_history_on_tape(history, library, tmp_path):
     run("verify", path, "--recall")
 
     run("build", path, history.more, "--replace")
-    assert "that would be removed from tape" in run("gc", path, "--keep", 1, "--grace", 0, "--dry-run").stdout
-    assert library["files"] and "removed from tape" in run("gc", path, "--keep", 1, "--grace", 0).stdout
+    assert "that would be removed from tape" in run("gc", path, *EVERYTHING, "--dry-run").stdout
+    assert library["files"] and "removed from tape" in run("gc", path, *EVERYTHING).stdout
     assert not library["files"] and info(path)["archive"]["packs"] == 0
     run("verify", path)
 
@@ -448,11 +449,21 @@ def test_a_dataset_chooses_no_command(taped, library, tmp_path):
     assert not library["calls"] and not mark.exists()
 
 
+def test_gc_leaves_on_tape_what_a_backup_names(taped, library, tmp_path):
+    backup = shutil.copytree(taped.path, tmp_path / "backup")
+    run("drop", taped.path, "t")
+    assert "--sole-owner" in run("gc", taped.path, "--keep", 1, "--grace", 0).stdout
+    assert len(library["files"]) == len(taped.order)
+    assert results(backup, ALL) == results(taped.original, ALL)
+    run("gc", taped.path, "--sole-owner")
+    assert len(library["files"]) < len(taped.order)
+
+
 def test_an_archive_has_one_owner(taped, library, tmp_path):
     twin = shutil.copytree(taped.path, tmp_path / "twin")
     assert results(twin, HOT) == results(taped.original, HOT)
     run("drop", twin, "t")
-    assert "--take-over" in run("gc", twin, "--keep", 1, "--grace", 0, status=1).stderr
+    assert "--take-over" in run("gc", twin, *EVERYTHING, status=1).stderr
     assert "--take-over" in run("archive", twin, status=1).stderr and len(library["files"]) == len(taped.order)
     assert "needs a place of its own" in run("archive", taped.original, twin, status=2).stderr
     assert "no archive yet" in run("archive", taped.original, status=2).stderr
@@ -485,7 +496,7 @@ def test_glacier(field, minio, tmp_path, monkeypatch):
         assert results(path, ALL) == results(field, ALL) and not glacier.expiries
         run("verify", path, "--recall")
         run("drop", path, "t")
-        run("gc", path, "--keep", 1, "--grace", 0)
+        run("gc", path, *EVERYTHING)
         assert len(glacier.classes) == info(path)["archive"]["packs"] <= 1
 
 

@@ -34,6 +34,7 @@ def paused(env, *args):
             process.send_signal(signal.SIGCONT)
             return subprocess.CompletedProcess(command, 0, *process.communicate(timeout=60)), process.returncode
 
+        finish.pid = process.pid
         try:
             assert os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1])
             yield finish

@@ -8,6 +8,7 @@ import socket
 import sys
 from types import ModuleType
 
+from ..environment import environment_fault, require
 from ..errors import Error
 from .channel import Channel, UnavailableError
 
@@ -19,6 +20,7 @@ def load(name: str) -> ModuleType:
     if name == "relay":  # it computes nothing, and idle BLAS threads spin
         os.environ["OPENBLAS_NUM_THREADS"] = "1"
     gc.disable()
+    require("distributed")
     module = importlib.import_module(f".{name}", __package__)
     gc.freeze()
     gc.enable()
@@ -40,10 +42,12 @@ def main() -> None:
         try:
             module = load(COMMANDS[message["command"]])
             await getattr(module, message["command"])(message["cluster"], channel)
-        except ModuleNotFoundError as problem:
-            channel.fail(Error(f"{problem}; a cluster needs 'pip install orthant-engine[cluster]'"))
         except (Error, OSError, UnavailableError) as problem:
             channel.fail(problem)
+        except Exception as problem:
+            if not (fault := environment_fault(problem)):
+                raise
+            channel.fail(Error(str(fault)))
         await channel.close()
         sys.stderr.flush()
         os._exit(0)  # Dask's own ending waits for tasks and peers

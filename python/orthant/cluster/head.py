@@ -15,6 +15,7 @@ from typing import Any
 
 from distributed import Scheduler
 
+from ..environment import require
 from ..errors import Error
 from . import access
 from .channel import Channel, Message
@@ -108,7 +109,8 @@ async def run_own_cluster(cluster: Message, channel: Channel) -> None:
     is_kept = asyncio.Event()
     parts = [asyncio.create_task(keep_a_worker(cluster, is_kept)) for _ in range(cluster["workers"])]
     parts.append(asyncio.create_task(lead(cluster, channel, scheduler, is_kept)))
-    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, parts[-1].cancel)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(ending, parts[-1].cancel)
     ended, _ = await asyncio.wait(parts, return_when=asyncio.FIRST_COMPLETED)
     for part in parts:
         part.cancel()
@@ -122,6 +124,8 @@ async def start(cluster: Message, channel: Channel) -> None:
     cluster["id"] = secrets.token_hex(8)
     if not cluster["cache"].startswith(("$", "~")):  # those are for each node to expand
         cluster["cache"] = os.path.abspath(cluster["cache"])
+    if cluster["kind"] != "site":
+        require("cryptography")  # for its certificate
     access.make_secrets(cluster)
     is_in_use = False
     try:

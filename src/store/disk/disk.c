@@ -89,12 +89,12 @@ ort_status ort_disk_open(const char *folder, uint64_t most_bytes, ort_disk **out
     ORTHANT_TRY(ort_random_number(&life, err));
     ort_disk *disk = malloc(sizeof *disk);
     if (!disk) return ort_no_memory(err);
-    *disk = (ort_disk){
-        {-1, most_bytes, {PTHREAD_MUTEX_INITIALIZER}, .is_managed = true}, PTHREAD_MUTEX_INITIALIZER, .log = {-1}};
+    *disk = (ort_disk){{-1, most_bytes, .is_managed = true}, PTHREAD_MUTEX_INITIALIZER, .log = {-1}};
     ort_disk_table_init(&disk->table, life | 1);
-    ort_status status = ort_cache_enter(&disk->files, folder)
-                            ? ort_disk_recover(disk, err)
-                            : ort_fail(err, ORTHANT_IO, "cannot use '%s' as a cache: %s", folder, strerror(errno));
+    ort_status status =
+        ort_cache_enter(&disk->files, folder)
+            ? ort_disk_recover(disk, err)
+            : ort_fail(err, ORTHANT_IO, "cannot use '%s' as a cache: %s", folder, ort_cache_problem(errno));
     if (status == ORTHANT_OK) *out = disk;
     else ort_disk_close(disk);
     return status;

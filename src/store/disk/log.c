@@ -64,7 +64,7 @@ void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_reco
 bool ort_disk_log_restart(ort_disk_log *log, int folder, const ort_buffer *lines) {
     errno = ENOMEM;
     int fd =
-        lines->failed ? -1 : openat(folder, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+        lines->failed ? -1 : openat(folder, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) return false;
     if (!ort_write_fully(fd, (ort_part){lines->bytes, lines->size}) || fdatasync(fd) != 0 ||
         renameat(folder, draft_name, folder, ORTHANT_DISK_LOG) != 0) {

@@ -1,6 +1,8 @@
 /* manager.h: the inside of a disk, for the files of this folder. Every function here is called with its lock. */
 #pragma once
 
+#include <pthread.h>
+
 #include <errno.h>
 
 #include "base/arena.h"

@@ -86,7 +86,7 @@ static void judge_files(recovery *self) {
 static ort_status lock_folder(const ort_cache *files, ort_error *err) {
     for (int i = 0; flock(files->folder, LOCK_EX | LOCK_NB) != 0; i++, usleep(LOCK_PAUSE_MICROSECONDS)) {
         if (errno != EWOULDBLOCK)
-            return ort_fail(err, ORTHANT_IO, "cannot lock the cache '%s': %s", files->path, strerror(errno));
+            return ort_fail(err, ORTHANT_IO, "cannot lock the cache '%s': %s", files->path, ort_cause(errno));
         if (i == LOCK_TRIES)
             return ort_fail(err, ORTHANT_CONFLICT, "another worker is using the cache '%s'", files->path);
     }
@@ -103,7 +103,7 @@ ort_status ort_disk_recover(ort_disk *disk, ort_error *err) {
     disk->tasks_cut_short = (uint64_t)ORTHANT_MAX(self.open_tasks, 0);
     ort_disk_make_room(disk, 0);
     if (ort_disk_force_checkpoint(disk) || ort_is_lack_of_space(errno)) return ORTHANT_OK;
-    return ort_fail(err, ORTHANT_IO, "cannot write '%s/%s': %s", disk->files.path, ORTHANT_DISK_LOG, strerror(errno));
+    return ort_fail(err, ORTHANT_IO, "cannot write '%s/%s': %s", disk->files.path, ORTHANT_DISK_LOG, ort_cause(errno));
 }
 
 /* Readers use the descriptor without the lock, so its number stays. */

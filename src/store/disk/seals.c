@@ -16,7 +16,7 @@ static uint64_t checksum_of(uint64_t object, ort_extent extent, uint64_t shard, 
 
 static int open_range(const ort_cache *files, uint64_t object, ort_extent extent, int flags) {
     return openat(files->folder, ort_cache_name(ort_object_key(object).text, extent).text,
-                  flags | O_CLOEXEC | O_NOFOLLOW, 0666);
+                  flags | O_CLOEXEC | O_NOFOLLOW, 0600);
 }
 
 bool ort_sealed_write(const ort_cache *files, uint64_t object, ort_extent extent, uint64_t shard, const void *bytes) {

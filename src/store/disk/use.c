@@ -79,7 +79,7 @@ void ort_disk_unreserve(ort_disk_task *task, uint64_t size) {
 /* Called with the lock, which other tasks get meanwhile. Gives 0 or an errno. */
 static int write_file(ort_disk *disk, const ort_held_range *range, const void *bytes) {
     uint64_t object = range->object->number;
-    if (mkdirat(disk->files.folder, ort_object_key(object).text, 0777) != 0 && errno != EEXIST) return errno;
+    if (mkdirat(disk->files.folder, ort_object_key(object).text, 0700) != 0 && errno != EEXIST) return errno;
     pthread_mutex_unlock(&disk->lock);
     int problem = ort_sealed_write(&disk->files, object, range->extent, range->shard, bytes) ? 0 : errno ? errno : EIO;
     pthread_mutex_lock(&disk->lock);

@@ -28,6 +28,36 @@ ort_range_name ort_cache_name(const char *key, ort_extent extent) {
     return name;
 }
 
+static bool is_private(int folder) {
+    struct stat facts;
+    return fstat(folder, &facts) == 0 && facts.st_uid == geteuid() && !(facts.st_mode & (S_IRWXG | S_IRWXO));
+}
+
+/* Goes from the open folder into the user's own subfolder. Another user may have made one of that name. */
+static bool enter_own_folder(ort_cache *cache) {
+    size_t size = strlen(cache->path), room = sizeof cache->path - size;
+    const char *name = cache->path + size + 1;
+    int shared = cache->folder;
+    cache->folder = -1;
+    errno = ENAMETOOLONG;
+    if ((size_t)snprintf(cache->path + size, room, "/user-%u", geteuid()) < room &&
+        (mkdirat(shared, name, 0700) == 0 || errno == EEXIST))
+        cache->folder = openat(shared, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+    int problem = errno;
+    close(shared);
+    if (cache->folder >= 0 && !is_private(cache->folder)) {
+        close(cache->folder);
+        cache->folder = -1;
+        problem = EPERM;
+    }
+    errno = problem;
+    return cache->folder >= 0;
+}
+
+const char *ort_cache_problem(int number) {
+    return number == EPERM ? "it has no subfolder user-UID that is yours alone (mode 700)" : ort_cause(number);
+}
+
 bool ort_cache_enter(ort_cache *cache, const char *folder) {
     char path[PATH_MAX];
     errno = *folder ? ENAMETOOLONG : ENOENT;
@@ -36,11 +66,13 @@ bool ort_cache_enter(ort_cache *cache, const char *folder) {
         *slash = 0;
         mkdir(path, 0700);
     }
-    return realpath(path, cache->path) && (cache->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) >= 0;
+    if (!realpath(path, cache->path) || (cache->folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return false;
+    return is_private(cache->folder) || enter_own_folder(cache);
 }
 
 static ort_status open_cache(ort_cache *cache, bool wanted, bool makes, ort_error *err) {
-    *cache = (ort_cache){-1, (uint64_t)10 << 30, {PTHREAD_MUTEX_INITIALIZER}};
+    *cache = (ort_cache){-1, (uint64_t)10 << 30};
     const char *size = getenv("ORTHANT_CACHE_SIZE"), *given = getenv("ORTHANT_CACHE");
     const char *caches = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
     if (size && *size) ORTHANT_TRY(ort_parse_size("ORTHANT_CACHE_SIZE", size, &cache->most_bytes, err));
@@ -52,7 +84,7 @@ static ort_status open_cache(ort_cache *cache, bool wanted, bool makes, ort_erro
     else return ORTHANT_OK;
     if (!makes && access(path, F_OK) != 0) return ORTHANT_OK;
     if (ort_cache_enter(cache, path) || !given || !*given) return ORTHANT_OK;
-    return ort_fail(err, ORTHANT_IO, "cannot use '%s' for ORTHANT_CACHE: %s", given, strerror(errno));
+    return ort_fail(err, ORTHANT_IO, "cannot use '%s' for ORTHANT_CACHE: %s", given, ort_cache_problem(errno));
 }
 
 ort_status ort_cache_open(ort_cache *cache, bool wanted, ort_error *err) {
@@ -62,7 +94,7 @@ ort_status ort_cache_open(ort_cache *cache, bool wanted, ort_error *err) {
 void ort_cache_open_if_there(ort_cache *cache) { open_cache(cache, true, false, &(ort_error){0}); }
 
 void ort_cache_close(ort_cache *cache) {
-    ort_open_files_close(&cache->open);
+    ort_open_files_close(cache);
     if (cache->folder >= 0) close(cache->folder);
 }
 
@@ -87,23 +119,23 @@ void ort_cache_list(ort_cache *cache, const char *key, ort_buffer *out) {
 
 bool ort_cache_read(ort_cache *cache, const char *key, ort_extent held, ort_range part) {
     ort_range_name name = ort_cache_name(key, held);
-    ort_file_loan file = ort_open_files_borrow(&cache->open, name.text);
+    ort_file_loan file = ort_open_files_borrow(cache, name.text);
     if (file.fd < 0) {
         int fd = openat(cache->folder, name.text, O_RDONLY | O_CLOEXEC);
         if (fd < 0) return false;
         if (!cache->is_managed) futimens(fd, NULL); /* the time of its last use */
-        file = ort_open_files_add(&cache->open, name.text, fd);
+        file = ort_open_files_add(cache, name.text, fd);
     }
     part.offset -= held.offset;
     bool whole = ort_read_fully(file.fd, part);
-    ort_open_files_return(&cache->open, file);
+    ort_open_files_return(file);
     if (!whole) ort_cache_remove(cache, key, held);
     return whole;
 }
 
 void ort_cache_remove(ort_cache *cache, const char *key, ort_extent held) {
     ort_range_name name = ort_cache_name(key, held);
-    ort_open_files_forget(&cache->open, name.text);
+    ort_open_files_forget(cache, name.text);
     unlinkat(cache->folder, name.text, 0);
 }
 
@@ -182,7 +214,7 @@ static uint64_t evict_down_to(ort_cache *cache, uint64_t goal) {
             if (ort_shelf_evict(path_of(cache, file).text)) used -= file->space;
             continue;
         }
-        ort_open_files_forget(&cache->open, file->name.text);
+        ort_open_files_forget(cache, file->name.text);
         if (unlinkat(cache->folder, file->name.text, 0) == 0 || errno == ENOENT) used -= file->space;
         *strchr(file->name.text, '/') = 0;
         ort_cache_remove_folder(cache, file->name.text);
@@ -199,11 +231,11 @@ static bool reserve(ort_cache *cache, int usage, uint64_t space) {
 }
 
 static bool write_range(ort_cache *cache, const char *key, ort_extent extent, const void *bytes) {
-    int fd = openat(cache->folder, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int fd = openat(cache->folder, draft_name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) return false;
     bool written = ort_write_fully(fd, (ort_part){bytes, extent.size});
     written &= close(fd) == 0;
-    mkdirat(cache->folder, key, 0777);
+    mkdirat(cache->folder, key, 0700);
     if (written && renameat(cache->folder, draft_name, cache->folder, ort_cache_name(key, extent).text) == 0)
         return true;
     unlinkat(cache->folder, draft_name, 0);
@@ -220,7 +252,7 @@ static bool lock(int usage) {
 bool ort_cache_add(ort_cache *cache, const char *key, ort_extent extent, const void *bytes) {
     if (cache->folder < 0 || ort_block_space(extent.size) > cache->most_bytes || !ort_is_object_key(key)) return false;
     if (ort_seconds() < cache->locked_out_until) return false;
-    int usage = openat(cache->folder, usage_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int usage = openat(cache->folder, usage_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (usage < 0) return false;
     bool locked = lock(usage);
     if (!locked) cache->locked_out_until = ort_seconds() + LOCKED_OUT_SECONDS;
@@ -231,7 +263,7 @@ bool ort_cache_add(ort_cache *cache, const char *key, ort_extent extent, const v
 }
 
 void ort_cache_trim(ort_cache *cache) {
-    int usage = openat(cache->folder, usage_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int usage = openat(cache->folder, usage_name, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (usage < 0) return;
     if (lock(usage))
         ort_write_fully(usage, (ort_part){&(uint64_t){evict_down_to(cache, cache->most_bytes)}, sizeof(uint64_t)});

@@ -13,7 +13,6 @@
 typedef struct ort_cache {
     int folder; /* -1 if there is no cache */
     uint64_t most_bytes;
-    ort_open_files open;
     _Atomic double locked_out_until;
     char path[PATH_MAX]; /* of the folder, absolute */
     bool is_managed;     /* by a node's disk manager, which keeps the count and the order of use itself */
@@ -30,13 +29,15 @@ static inline uint64_t ort_block_space(uint64_t size) {
 }
 
 typedef struct ort_range_name {
-    char text[sizeof((ort_open_file *)0)->name];
+    char text[ORTHANT_KEPT_NAME_BYTES];
 } ort_range_name;
 
 ort_range_name ort_cache_name(const char *key, ort_extent extent);
 
-/* Makes the folder if need be, and sets `folder` and `path`. On failure, errno says why. */
+/* Makes the folder if need be, and sets `folder` and `path`. A cache holds copies of private data, so in a folder that
+ * others may enter it takes the subfolder user-UID, which they may not. On failure, errno says why. */
 bool ort_cache_enter(ort_cache *cache, const char *folder);
+const char *ort_cache_problem(int number); /* that errno, in words */
 /* As ORTHANT_CACHE and ORTHANT_CACHE_SIZE say, if `wanted`. The caller closes it, after a failure too. */
 ORTHANT_MUST_USE ort_status ort_cache_open(ort_cache *cache, bool wanted, ort_error *err);
 /* For a command that would only read it: makes no folder, and holds nothing if it cannot be used. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/background.h"
+#include "base/process.h"
 #include "store/backend.h"
 #include "store/remote/mirrors.h"
 #include "store/remote/peers.h"
@@ -19,6 +20,9 @@ enum {
 
 typedef struct remote {
     ort_store store;
+    char *locations; /* as they were given; NULL over a local store */
+    unsigned flags;
+    atomic_uint forks; /* ort_fork_count() in the process that owns what follows */
     ort_mirrors mirrors;
     ort_peers peers;
     ort_cache cache;
@@ -30,7 +34,48 @@ typedef struct remote {
     bool is_closing;
 } remote;
 
+/* Everything but the store itself starts anew. */
+static void reset(remote *self) {
+    memset(&self->mirrors, 0, sizeof *self - offsetof(remote, mirrors));
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    self->settled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    self->arrived = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    self->is_uncached = self->flags & (ORTHANT_STORE_UNCACHED | ORTHANT_STORE_COLLECTION);
+    self->cache.folder = -1;
+    self->pieces.cache = &self->cache;
+    self->pieces.task = self->is_uncached ? NULL : ort_disk_task_join();
+    self->mirrors.counter = &self->store;
+}
+
+static ort_status store_pieces(void *context, ort_error *err);
+
+static ort_status open_cache(remote *self, ort_error *err) {
+    ORTHANT_TRY(ort_cache_open(&self->cache, !self->is_uncached && !self->pieces.task, err));
+    if (self->cache.folder < 0 && !self->pieces.task) return ORTHANT_OK;
+    return ort_background_start(&self->storing, store_pieces, self, err);
+}
+
+static bool is_inherited(const remote *self) { return self->locations && self->forks != ort_fork_count(); }
+
+/* A forked child has none of the store's threads, and must not use its parent's connections. It leaves all that as it
+ * is, and opens its own. */
+static ort_status reopen_if_inherited(remote *self, ort_error *err) {
+    static pthread_mutex_t reopening = PTHREAD_MUTEX_INITIALIZER;
+    if (!is_inherited(self)) return ORTHANT_OK;
+    ort_status status = ORTHANT_OK;
+    pthread_mutex_lock(&reopening);
+    if (is_inherited(self)) {
+        reset(self);
+        status = ort_mirrors_open(&self->mirrors, self->locations, self->flags, err);
+        if (status == ORTHANT_OK) status = open_cache(self, err);
+        if (status == ORTHANT_OK) self->forks = ort_fork_count();
+    }
+    pthread_mutex_unlock(&reopening);
+    return status;
+}
+
 static ort_status call(ort_store *store, ort_store_call what, ort_error *err) {
+    ORTHANT_TRY(reopen_if_inherited((remote *)store, err));
     return ort_mirrors_call(&((remote *)store)->mirrors, &what, err);
 }
 
@@ -172,6 +217,7 @@ static uint64_t cover(remote *self, ort_blob_pieces *blob, uint64_t start, uint6
 
 static void prefetch(ort_store *store, const char *key, const ort_range *ranges, size_t count) {
     remote *self = (remote *)store;
+    if (is_inherited(self) && reopen_if_inherited(self, &(ort_error){0}) != ORTHANT_OK) return;
     pthread_mutex_lock(&self->lock);
     ort_blob_pieces *blob = ort_pieces_of(&self->pieces, key);
     ort_piece *open = NULL;
@@ -238,6 +284,7 @@ static ort_status read_start(remote *self, const char *key, ort_range *part, ort
 }
 
 static ort_status get_ranges(ort_store *store, const char *key, const ort_range *ranges, size_t count, ort_error *err) {
+    ORTHANT_TRY(reopen_if_inherited((remote *)store, err));
     for (const ort_range *range = ranges; range < ranges + count; range++) {
         for (uint64_t done = 0; done < range->size;) {
             ort_range part = {range->offset + done, range->size - done, (char *)range->into + done};
@@ -250,6 +297,7 @@ static ort_status get_ranges(ort_store *store, const char *key, const ort_range 
 
 static bool holds(ort_store *store, const char *key, ort_range range) {
     remote *self = (remote *)store;
+    if (is_inherited(self) && reopen_if_inherited(self, &(ort_error){0}) != ORTHANT_OK) return false;
     uint64_t at = range.offset, end = at + range.size, unused;
     pthread_mutex_lock(&self->lock);
     ort_blob_pieces *blob = ort_pieces_of(&self->pieces, key);
@@ -318,6 +366,11 @@ static ort_status remove_key(ort_store *store, const char *key, ort_error *err) 
 
 static void close_remote(ort_store *store) {
     remote *self = (remote *)store;
+    if (is_inherited(self)) {
+        ort_open_files_close(&self->cache);
+        reset(self);
+    }
+    free(self->locations);
     ort_peers_close(&self->peers);
     ort_mirrors_close(&self->mirrors);
     pthread_mutex_lock(&self->lock);
@@ -344,22 +397,15 @@ static remote *make(unsigned flags) {
                                           .holds = holds};
     remote *self = ort_store_make(sizeof *self, &calls, "");
     if (!self) return NULL;
-    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    self->settled = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    self->arrived = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    self->is_uncached = flags & (ORTHANT_STORE_UNCACHED | ORTHANT_STORE_COLLECTION);
-    self->cache.folder = -1;
-    self->pieces.cache = &self->cache;
-    self->pieces.task = self->is_uncached ? NULL : ort_disk_task_join();
-    self->mirrors.counter = &self->store;
+    self->flags = flags;
+    self->forks = ort_fork_count();
+    reset(self);
     return self;
 }
 
 /* The mirrors are open. */
 static ort_status set_up(remote *self, ort_error *err) {
-    ORTHANT_TRY(ort_cache_open(&self->cache, !self->is_uncached && !self->pieces.task, err));
-    if (self->cache.folder >= 0 || self->pieces.task)
-        ORTHANT_TRY(ort_background_start(&self->storing, store_pieces, self, err));
+    ORTHANT_TRY(open_cache(self, err));
     self->store.has_mirrors = self->mirrors.count > 1;
     self->store.is_read_only = self->store.has_mirrors || !self->mirrors.stores[0]->calls->put;
     free(self->store.location);
@@ -369,7 +415,8 @@ static ort_status set_up(remote *self, ort_error *err) {
 ort_status ort_remote_open(const char *locations, unsigned flags, ort_store **out, ort_error *err) {
     remote *self = make(flags);
     if (!self) return ort_no_memory(err);
-    ort_status status = ort_mirrors_open(&self->mirrors, locations, flags, err);
+    ort_status status = (self->locations = strdup(locations)) ? ort_mirrors_open(&self->mirrors, locations, flags, err)
+                                                              : ort_no_memory(err);
     return ort_store_opened(&self->store, status == ORTHANT_OK ? set_up(self, err) : status, out);
 }
 

@@ -15,7 +15,7 @@ enum { LOCK_PAUSE_MICROSECONDS = 10000, STAT_BLOCK_BYTES = 512 };
 
 static ort_status cannot_use(const char *path, ort_error *err) {
     return ort_fail(err, ORTHANT_IO, "cannot use '%s' as a cache: %s; ORTHANT_CACHE chooses another folder", path,
-                    strerror(errno));
+                    ort_cause(errno));
 }
 
 static ort_status wait_for_lock(int fd, int how, const char *path, ort_error *err) {
@@ -66,7 +66,7 @@ static ort_status choose_path(ort_shelf *shelf, const char *name, ort_error *err
         snprintf(shelf->path, sizeof shelf->path, "%s/orthant-XXXXXX", scratch && *scratch ? scratch : "/tmp");
         return mkdtemp(shelf->path) ? ORTHANT_OK : cannot_use(shelf->path, err);
     }
-    mkdirat(shelf->cache.folder, ORTHANT_SHELVES, 0777);
+    mkdirat(shelf->cache.folder, ORTHANT_SHELVES, 0700);
     if (snprintf(shelf->path, sizeof shelf->path, "%s/%s/%s", root, ORTHANT_SHELVES, name) < PATH_MAX)
         return ORTHANT_OK;
     errno = ENAMETOOLONG;
@@ -81,7 +81,7 @@ ort_status ort_shelf_open(ort_shelf *shelf, const char *name, ort_error *err) {
     while (shelf->folder < 0 || !is_still_at(shelf->folder, shelf->path)) {
         if (shelf->folder >= 0) close(shelf->folder);
         shelf->folder = -1;
-        if (mkdir(shelf->path, 0777) != 0 && errno != EEXIST) return cannot_use(shelf->path, err);
+        if (mkdir(shelf->path, 0700) != 0 && errno != EEXIST) return cannot_use(shelf->path, err);
         shelf->folder = open(shelf->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
         if (shelf->folder < 0 && errno != ENOENT) return cannot_use(shelf->path, err);
         if (shelf->folder >= 0) ORTHANT_TRY(wait_for_lock(shelf->folder, LOCK_SH, shelf->path, err));
@@ -103,7 +103,7 @@ void ort_shelf_close(ort_shelf *shelf, bool keep) {
 }
 
 ort_status ort_shelf_lock(const ort_shelf *shelf, int *lock, ort_error *err) {
-    int fd = openat(shelf->folder, "writer", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
+    int fd = openat(shelf->folder, "writer", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (fd < 0) return cannot_use(shelf->path, err);
     ort_status status = wait_for_lock(fd, LOCK_EX, shelf->path, err);
     if (status == ORTHANT_OK) *lock = fd;

@@ -56,7 +56,7 @@ static ort_status prepare(call *job, ort_error *err) {
     for (int i = 0; i < STREAMS && ready; i++) ready = (job->streams[i] = memfd_create("tape", MFD_CLOEXEC)) >= 0;
     ready = ready && ort_write_fully(job->streams[0], (ort_part){job->text.bytes, job->text.size}) &&
             lseek(job->streams[0], 0, SEEK_SET) == 0;
-    return ready ? ORTHANT_OK : fail(job, "cannot start", strerror(errno), err);
+    return ready ? ORTHANT_OK : fail(job, "cannot start", ort_cause(errno), err);
 }
 
 /* In a group of its own, so that Ctrl-C is ours to report, and does not end a recall that others share. */
@@ -90,7 +90,7 @@ static ort_status finish(call *job, pid_t child, ort_error *err) {
     int outcome = 0;
     double began = ort_seconds();
     for (pid_t ended; (ended = waitpid(child, &outcome, WNOHANG)) != child;) {
-        if (ended < 0) return fail(job, "cannot be waited for", strerror(errno), err);
+        if (ended < 0) return fail(job, "cannot be waited for", ort_cause(errno), err);
         double waited = ort_seconds() - began;
         usleep((useconds_t)(1e6 * ORTHANT_MIN(0.0005 + waited / 10, 0.05)));
         if ((job->verb == ORTHANT_TAPE_RELEASE && waited < RELEASE_SECONDS) || ort_check_interrupt(err) == ORTHANT_OK)

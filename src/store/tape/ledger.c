@@ -24,7 +24,7 @@ static ort_status open_file(const char *folder, int flags, int *fd, ort_error *e
     snprintf(path, sizeof path, "%s/.recalls", folder);
     if ((*fd = open(path, flags | O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666)) < 0)
         return ort_fail(err, ORTHANT_IO, "cannot open '%s', through which jobs share recalls: %s", path,
-                        strerror(errno));
+                        ort_cause(errno));
     if (fstat(*fd, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_nlink == 1) return ORTHANT_OK;
     close(*fd);
     *fd = -1;
@@ -63,7 +63,7 @@ static bool set_lock(const ort_ledger *ledger, int type, off_t start) {
 ort_status ort_ledger_enter(const ort_ledger *ledger, ort_error *err) {
     for (; !set_lock(ledger, F_WRLCK, 0); usleep(GATE_PAUSE_MICROSECONDS)) {
         if (errno != EAGAIN && errno != EACCES)
-            return ort_fail(err, ORTHANT_IO, "cannot lock the archive's '.recalls': %s", strerror(errno));
+            return ort_fail(err, ORTHANT_IO, "cannot lock the archive's '.recalls': %s", ort_cause(errno));
         ORTHANT_TRY(ort_check_interrupt(err));
     }
     return ORTHANT_OK;

@@ -79,7 +79,7 @@ static ort_status read_file(const char *named_by, const char *usual_name, sectio
     const char *path = either(variable(named_by), usual);
     FILE *file = fopen(path, "re");
     if (!file)
-        return errno == ENOENT ? ORTHANT_OK : ort_fail(err, ORTHANT_IO, "cannot read '%s': %s", path, strerror(errno));
+        return errno == ENOENT ? ORTHANT_OK : ort_fail(err, ORTHANT_IO, "cannot read '%s': %s", path, ort_cause(errno));
     bool has_memory = read_lines(file, wanted);
     fclose(file);
     return has_memory ? ORTHANT_OK : ort_no_memory(err);

@@ -11,6 +11,7 @@
 #include "base/library.h"
 #include "base/threads.h"
 #include "store/broken_pipes.h"
+#include "store/web/connections.h"
 
 // clang-format off
 #define FUNCTIONS(X) \
@@ -39,7 +40,7 @@ enum {
 
 struct ort_http_client {
     ort_http_identity identity;
-    CURLM *multi;
+    CURLM *multi; /* the thread replaces it, with the lock */
     ort_background thread;
     pthread_mutex_t lock;
     pthread_cond_t answered;
@@ -49,6 +50,8 @@ struct ort_http_client {
     ort_http_request *flying;
     size_t flying_count;
     uint64_t flying_bytes;
+    ort_connections connections;
+    bool was_asked_for_secret;
 };
 
 static size_t receive(const char *bytes, size_t one, size_t size, void *context) {
@@ -137,7 +140,7 @@ static CURLcode describe(const ort_http_identity *identity, ort_http_request *re
     return refusal;
 }
 
-static void land(ort_http_client *client, ort_http_request *request, ort_status status, const char *problem) {
+static void end_transfer(ort_http_client *client, ort_http_request *request) {
     ort_http_request **link = &client->flying;
     while (*link != request) link = &(*link)->next;
     *link = request->next;
@@ -146,6 +149,11 @@ static void land(ort_http_client *client, ort_http_request *request, ort_status 
     lib.curl_multi_remove_handle(client->multi, request->transfer);
     lib.curl_easy_cleanup(request->transfer);
     lib.curl_slist_free_all(request->headers);
+    request->transfer = request->headers = NULL;
+}
+
+static void land(ort_http_client *client, ort_http_request *request, ort_status status, const char *problem) {
+    end_transfer(client, request);
     request->status = status;
     request->problem = problem;
     if (request->done) {
@@ -163,7 +171,9 @@ static void launch(ort_http_client *client, ort_http_request *request) {
     client->flying = request;
     client->flying_count++;
     client->flying_bytes += request->range.size;
-    bool ready = add_header(request, request->header) && add_header(request, request->second_header) &&
+    request->has_secret = client->was_asked_for_secret;
+    bool ready = add_header(request, request->has_secret ? client->identity.header_if_asked : NULL) &&
+                 add_header(request, request->header) && add_header(request, request->second_header) &&
                  add_header(request, client->identity.headers[0]) && add_header(request, client->identity.headers[1]) &&
                  (request->transfer = lib.curl_easy_init());
     CURLcode code = ready ? describe(&client->identity, request) : CURLE_OUT_OF_MEMORY;
@@ -188,6 +198,13 @@ static void take_answer(ort_http_client *client, CURL *transfer, CURLcode code) 
     ort_http_request *request;
     lib.curl_easy_getinfo(transfer, CURLINFO_PRIVATE, &request);
     lib.curl_easy_getinfo(transfer, CURLINFO_RESPONSE_CODE, &request->code);
+    if (request->code == 401 && client->identity.header_if_asked && !request->has_secret) {
+        client->was_asked_for_secret = true;
+        request->reply.size = 0;
+        end_transfer(client, request);
+        launch(client, request);
+        return;
+    }
     lib.curl_easy_getinfo(transfer, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &request->length);
     copy_header(transfer, "ETag", request->etag, sizeof request->etag);
     if (request->code / 100 != 2)
@@ -206,7 +223,12 @@ static void take_answer(ort_http_client *client, CURL *transfer, CURLcode code) 
 
 /* A request that someone waits for always has room. */
 static ort_http_request *next_to_launch(ort_http_client *client) {
-    bool has_room = client->flying_count < MOST_IN_FLIGHT && client->flying_bytes < MOST_BYTES_IN_FLIGHT;
+    pthread_mutex_lock(&client->lock);
+    bool is_wanted = client->first;
+    pthread_mutex_unlock(&client->lock);
+    if (!is_wanted) return NULL;
+    bool has_room = client->flying_count < MOST_IN_FLIGHT && client->flying_bytes < MOST_BYTES_IN_FLIGHT &&
+                    ort_connections_reserve(&client->connections, (unsigned)client->flying_count + 1);
     pthread_mutex_lock(&client->lock);
     ort_http_request *request = client->first && (has_room || !client->first->done) ? client->first : NULL;
     if (request) client->first = request->next;
@@ -222,11 +244,36 @@ static void cancel(ort_http_client *client, bool closing) {
     }
 }
 
+static CURLM *make_multi(void) {
+    CURLM *multi = lib.curl_multi_init();
+    lib.curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)2 * MOST_IN_FLIGHT);
+    return multi;
+}
+
+static void wake(void *context) {
+    ort_http_client *client = context;
+    pthread_mutex_lock(&client->lock);
+    lib.curl_multi_wakeup(client->multi);
+    pthread_mutex_unlock(&client->lock);
+}
+
+/* libcurl closes its idle connections only with the handle that holds them. */
+static void close_idle_connections(ort_http_client *client) {
+    CURLM *fresh = make_multi(), *old = client->multi;
+    if (!fresh) return;
+    pthread_mutex_lock(&client->lock);
+    client->multi = fresh;
+    pthread_mutex_unlock(&client->lock);
+    lib.curl_multi_cleanup(old);
+    ort_connections_release(&client->connections);
+}
+
 static ort_status run(void *context, ort_error *err) {
     ort_http_client *client = context;
     ort_caller_swap(NULL); /* this thread outlives the call that opened the store */
     ort_hold_broken_pipes();
     for (;;) {
+        if (!client->flying && client->connections.is_asked_to_close) close_idle_connections(client);
         bool closing = client->closing;
         for (ort_http_request *request; (request = next_to_launch(client));) launch(client, request);
         if (closing && !client->flying) return ORTHANT_OK;
@@ -253,7 +300,7 @@ static void enqueue(ort_http_client *client, ort_http_request *request) {
     else client->first = request;
     if (!request->next) client->last = request;
     pthread_mutex_unlock(&client->lock);
-    lib.curl_multi_wakeup(client->multi);
+    wake(client);
 }
 
 void ort_http_start(ort_http_client *client, ort_http_request *request) { enqueue(client, request); }
@@ -278,9 +325,8 @@ ort_status ort_http_client_open(const ort_http_identity *identity, ort_http_clie
         return ort_fail(err, ORTHANT_IO, "cannot start libcurl: %s", lib.curl_easy_strerror(start_failure));
     ort_http_client *client = malloc(sizeof *client);
     if (!client) return ort_no_memory(err);
-    *client = (ort_http_client){*identity, lib.curl_multi_init(), .lock = PTHREAD_MUTEX_INITIALIZER,
-                                .answered = PTHREAD_COND_INITIALIZER};
-    lib.curl_multi_setopt(client->multi, CURLMOPT_MAXCONNECTS, (long)2 * MOST_IN_FLIGHT);
+    *client = (ort_http_client){*identity, make_multi(), .lock = PTHREAD_MUTEX_INITIALIZER,
+                                .answered = PTHREAD_COND_INITIALIZER, .connections = {wake, client}};
     ort_status status = client->multi ? ort_background_start(&client->thread, run, client, err) : ort_no_memory(err);
     if (status == ORTHANT_OK) *out = client;
     else ort_http_client_close(client);
@@ -290,8 +336,9 @@ ort_status ort_http_client_open(const ort_http_identity *identity, ort_http_clie
 void ort_http_client_close(ort_http_client *client) {
     if (!client) return;
     client->closing = true;
-    lib.curl_multi_wakeup(client->multi);
+    wake(client);
     ort_background_abandon(&client->thread);
+    ort_connections_release(&client->connections);
     sigset_t signals = ort_hold_broken_pipes();
     lib.curl_multi_cleanup(client->multi);
     ort_forget_broken_pipes(&signals, true);

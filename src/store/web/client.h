@@ -11,6 +11,7 @@ typedef struct ort_http_identity {
     const char *user, *password;
     const char *sigv4; /* "aws:amz:REGION:s3": sign with those two */
     const char *headers[2];
+    const char *header_if_asked; /* a secret, sent only once the server has answered 401 */
     const char *ca_bundle;
     bool follows_redirects;
     bool is_near; /* on the same network, so that a short silence means that it is dead */
@@ -45,7 +46,7 @@ typedef struct ort_http_request {
     void *transfer, *headers;
     ort_part_reader unsent;
     uint64_t passed; /* of a reply that ignores the range */
-    bool finished;
+    bool finished, has_secret;
 } ort_http_request;
 
 ORTHANT_MUST_USE ort_status ort_http_client_open(const ort_http_identity *identity, ort_http_client **out,

@@ -26,7 +26,7 @@ static ort_status connect_to(ort_web_store *self, const ort_url *url, bool is_pe
         .ca_bundle = getenv("CURL_CA_BUNDLE"), .follows_redirects = !is_peer, .is_near = is_peer};
     const char *token = getenv("ORTHANT_TOKEN");
     if (*url->user || *url->password) identity.user = url->user, identity.password = url->password;
-    else if (token && *token) ORTHANT_TRY(bearer_header(self, token, identity.headers, err));
+    else if (token && *token) ORTHANT_TRY(bearer_header(self, token, &identity.header_if_asked, err));
     self->if_denied = "; set ORTHANT_TOKEN to its token";
     ort_buffer_print(&self->base, "%s://%s/", url->scheme, url->authority);
     ort_url_encode(&self->base, url->path, "/%");

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "store/object.h"
 #include "store/web/aws.h"
 #include "store/web/web.h"
 
@@ -15,6 +16,7 @@ typedef struct bucket {
     ort_buffer list_url; /* up to the query */
     ort_buffer prefix;   /* of the keys: "PATH/", or nothing */
     ort_buffer sigv4, token_header;
+    atomic_bool honours_conditions; /* as check_conditions has found */
 } bucket;
 
 static const char *text_of(const ort_buffer *buffer) { return (const char *)buffer->bytes; }
@@ -99,7 +101,30 @@ static ort_status put(ort_store *store, const char *key, const ort_part *parts, 
     return status;
 }
 
+/* A service that ignores the conditions of a PUT would let racing writers overwrite each other's commits. So two PUTs
+ * that must be refused are tried on a draft. */
+static ort_status check_conditions(ort_store *store, ort_error *err) {
+    static const char *const unmet[] = {"If-None-Match: *", "If-Match: \"00000000000000000000000000000000\""};
+    ort_key draft;
+    ORTHANT_TRY(ort_draft_key(&draft, err));
+    ORTHANT_TRY(put(store, draft.text, NULL, 0, err));
+    ort_status status = ORTHANT_CONFLICT;
+    for (size_t i = 0; i < ORTHANT_COUNT(unmet) && status == ORTHANT_CONFLICT; i++)
+        status = ask(store, "write", draft.text, "", (ort_http_request){"PUT", .header = unmet[i]}, err);
+    ask(store, "remove", draft.text, "", (ort_http_request){"DELETE"}, &(ort_error){0}); /* or gc will */
+    if (status == ORTHANT_CONFLICT) return ORTHANT_OK;
+    if (status != ORTHANT_OK) return status;
+    return ort_fail(
+        err, ORTHANT_INVALID,
+        "'%s' is on a service that ignores If-Match or If-None-Match, so racing writers would lose commits; "
+        "write the dataset elsewhere, and upload its files with the service's own tool",
+        store->location);
+}
+
 static ort_status swap(ort_store *store, const char *key, ort_part expected, ort_part replacement, ort_error *err) {
+    bucket *self = (bucket *)store;
+    if (!self->honours_conditions) ORTHANT_TRY(check_conditions(store, err));
+    self->honours_conditions = true;
     ort_http_request current = {0};
     ORTHANT_TRY(
         ort_store_expect(store, ort_web_ask(store, "read", key, "", &current, err), &current.reply, expected, err));
