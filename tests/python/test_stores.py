@@ -218,7 +218,7 @@ def test_valkey_passwords_and_a_full_server(originals, tmp_path):
         run("info", bare, env={"REDISCLI_AUTH": server.password})
         message = run("info", bare.replace("//", "//:hunter2@"), status=1).stderr
         assert "refused" in message and "hunter2" not in message
-        for words in (["build", dataset, originals.files["grid"][0]], ["subset", dataset, dataset, "--where", "y < 1"]):
+        for words in (["build", dataset, originals.files["grid"][0]], ["subset", originals.folder / "grid", dataset]):
             message = run(*words, status=1).stderr
             assert f"'{bare}' exists" in message and server.password not in message
         server.command("CONFIG", "SET", "maxmemory", "1")
