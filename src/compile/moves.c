@@ -1,5 +1,5 @@
 /* Whole values between domains, and choices between whole values. */
-#include "compile/compiler.h"
+#include "compile/scalars.h"
 
 static ort_node *carry_node(ort_compiler *c, ort_node *x, ort_move move) {
     if (!x) return NULL;
@@ -20,6 +20,7 @@ ort_val ort_carry(ort_compiler *c, ort_val v, ort_move move) {
     moved.fault = carry_node(c, v->fault, move);
     moved.node = carry_node(c, v->node, move);
     moved.start = carry_node(c, v->start, move);
+    moved.middle = carry_node(c, v->middle, move);
     if (moved.node != v->node) moved.origin = NULL;
     if (v->kind == ORTHANT_VALUE_JOINED) {
         moved.inner = ort_carry(c, v->inner, move);
@@ -59,16 +60,8 @@ static ort_val choose_clean(ort_compiler *c, ort_val test, ort_val yes, ort_val 
         other.fault = NULL;
         return ort_value_make(c, &other);
     }
-    if (yes->clock && no->clock && yes->clock->calendar == no->clock->calendar)
-        return ort_value_make(c, &(ort_value){ORTHANT_VALUE_SCALAR,
-                                              .node = MAP(c, ORTHANT_SELECT, test->node, yes->node, no->node),
-                                              .clock = yes->clock});
-    if (ort_is_scalar(yes) && ort_is_scalar(no) && ort_is_text(yes) == ort_is_text(no) && !yes->clock && !no->clock) {
-        ort_type type = ORTHANT_MAX(yes->node->type, no->node->type);
-        ort_node *a = ort_convert(c, yes->node, type), *b = ort_convert(c, no->node, type);
-        return ort_scalar_value(
-            c, MAP(c, type == ORTHANT_BOOL ? ORTHANT_SELECT_BOOL : ORTHANT_SELECT, test->node, a, b), NULL);
-    }
+    ort_val scalar = ort_choose_scalar(c, test->node, yes, no);
+    if (scalar) return scalar;
     if (same_shape(yes, no)) {
         ort_val *items = ort_values_make(c, yes->count);
         for (size_t i = 0; i < yes->count; i++) items[i] = ort_choose(c, test, yes->items[i], no->items[i]);
@@ -130,7 +123,7 @@ ort_val ort_pick(ort_compiler *c, ort_val *items, size_t count, ort_node *index)
     if (!table) return pick_between(c, items, 0, count, index);
     ort_node *found =
         ort_look_up_as(&c->graph, c->here.domain, index, table, type == ORTHANT_BOOL ? ORTHANT_INT : type);
-    return ort_scalar_value(c, type == ORTHANT_BOOL ? MAP(c, ORTHANT_INE, found, INT(c, 0)) : found, NULL);
+    return ort_one_of(c, type == ORTHANT_BOOL ? MAP(c, ORTHANT_INE, found, INT(c, 0)) : found, NULL, items, count);
 }
 
 static void add_guard(ort_compiler *c, ort_node *fault) {
