@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* To AddressSanitizer a block is one allocation, unless it is told of the parts. */
@@ -18,6 +17,7 @@ enum { LINE = 64, FIRST_BLOCK = 16 << 10, LARGEST_KEPT = 4 << 20 };
 typedef struct ort_arena_block {
     struct ort_arena_block *next;
     size_t size;
+    ort_mapping mapping;
     _Alignas(LINE) uint8_t bytes[];
 } block;
 
@@ -28,10 +28,10 @@ static bool move_to_block_for(ort_arena *arena, size_t size) {
     while (*link && (*link)->size < size) link = &(*link)->next;
     if (!*link) {
         size_t usual = ORTHANT_MIN(ORTHANT_MAX(2 * arena->total, (size_t)FIRST_BLOCK), (size_t)LARGEST_KEPT);
-        size = round_up(ORTHANT_MAX(size, usual), LINE);
-        if (!(*link = aligned_alloc(LINE, sizeof(block) + size))) return false;
-        (*link)->next = NULL;
-        (*link)->size = size;
+        ort_mapping mapping = {0};
+        if (!(*link = ort_spill_grow(arena->budget, &mapping, NULL, 0, ORTHANT_MAX(sizeof(block) + size, usual))))
+            return false;
+        **link = (block){NULL, mapping.size - sizeof(block), mapping};
     }
     arena->current = *link;
     ASAN_POISON_MEMORY_REGION(arena->current->bytes, arena->current->size);
@@ -75,12 +75,14 @@ static void free_blocks_over(ort_arena *arena, size_t size) {
         block *candidate = *link;
         if (candidate->size > size) {
             *link = candidate->next;
-            free(candidate);
+            ort_mapping mapping = candidate->mapping;
+            ASAN_UNPOISON_MEMORY_REGION(candidate->bytes, candidate->size);
+            ort_spill_free(&mapping, candidate);
         } else {
             link = &candidate->next;
         }
     }
-    *arena = (ort_arena){.first = arena->first};
+    *arena = (ort_arena){.first = arena->first, .budget = arena->budget};
 }
 
 void ort_arena_reset(ort_arena *arena) { free_blocks_over(arena, LARGEST_KEPT); }

@@ -5,8 +5,9 @@
 
 typedef struct ort_arena {
     struct ort_arena_block *first, *current;
-    size_t used;  /* of the current block */
-    size_t total; /* handed out since the last reset */
+    size_t used;        /* of the current block */
+    size_t total;       /* handed out since the last reset */
+    ort_budget *budget; /* if set, new blocks may spill; freeing keeps it */
 } ort_arena;
 
 /* These give NULL without memory. */

@@ -3,21 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LEAST_MAPPED = 256 << 10, LINE = 64 };
+enum { LINE = 64 };
 
 static bool grow(ort_buffer *buffer, size_t capacity) {
-    bool mapped = buffer->budget && capacity >= LEAST_MAPPED, was_mapped = buffer->mapping.size;
-    uint8_t *bytes = mapped          ? ort_spill_grow(buffer->budget, &buffer->mapping, buffer->bytes,
-                                             was_mapped ? buffer->mapping.size : 0, capacity + ORTHANT_PADDING)
-                     : buffer->bytes ? realloc(buffer->bytes, capacity + ORTHANT_PADDING)
-                                     : aligned_alloc(LINE, (capacity + ORTHANT_PADDING + LINE - 1) / LINE * LINE);
+    size_t size = capacity + ORTHANT_PADDING;
+    uint8_t *bytes = buffer->budget
+                         ? ort_spill_grow(buffer->budget, &buffer->mapping, buffer->bytes, buffer->size, size)
+                     : buffer->bytes ? realloc(buffer->bytes, size)
+                                     : aligned_alloc(LINE, (size + LINE - 1) / LINE * LINE);
     if (!bytes) return false;
-    if (mapped && !was_mapped && buffer->bytes) {
-        memcpy(bytes, buffer->bytes, buffer->size);
-        free(buffer->bytes);
-    }
     buffer->bytes = bytes;
-    buffer->capacity = mapped ? buffer->mapping.size - ORTHANT_PADDING : capacity;
+    buffer->capacity = buffer->budget ? buffer->mapping.size - ORTHANT_PADDING : capacity;
     return true;
 }
 
@@ -37,8 +33,8 @@ void *ort_buffer_extend(ort_buffer *buffer, size_t size) {
 void *ort_buffer_reset(ort_buffer *buffer, size_t size) {
     buffer->size = 0;
     /* Nothing is kept, so a larger one is made anew: on a cache line, which realloc would lose. */
-    if (size > buffer->capacity && !buffer->mapping.size) {
-        free(buffer->bytes);
+    if (size > buffer->capacity && !ort_has_own_pages(&buffer->mapping)) {
+        ort_spill_free(&buffer->mapping, buffer->bytes);
         buffer->bytes = NULL;
     }
     return ort_buffer_extend(buffer, size);
@@ -53,7 +49,7 @@ void ort_buffer_fill(ort_buffer *buffer, int byte, size_t size) {
     bool is_new = !buffer->bytes;
     void *place = ort_buffer_extend(buffer, size);
     /* A new mapping is zeros already, and costs nothing until it is touched. */
-    if (place && (byte || !is_new || !buffer->mapping.size)) memset(place, byte, size);
+    if (place && (byte || !is_new || !ort_has_own_pages(&buffer->mapping))) memset(place, byte, size);
 }
 
 void ort_buffer_add_byte(ort_buffer *buffer, unsigned byte) { ort_buffer_fill(buffer, (int)(byte & 0xff), 1); }
@@ -86,7 +82,6 @@ void ort_buffer_print(ort_buffer *buffer, const char *format, ...) {
 }
 
 void ort_buffer_free(ort_buffer *buffer) {
-    if (buffer->mapping.size) ort_spill_free(buffer->budget, &buffer->mapping, buffer->bytes);
-    else free(buffer->bytes);
+    ort_spill_free(&buffer->mapping, buffer->bytes);
     *buffer = (ort_buffer){.budget = buffer->budget};
 }

@@ -1,6 +1,5 @@
 #include "base/hashset.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -17,11 +16,12 @@ static void place(ort_hashset *set, ort_hash_slot slot) {
 
 bool ort_hashset_add(ort_hashset *set, uint64_t hash, uint64_t item) {
     if (2 * set->count >= set->capacity) {
-        ort_hashset larger = {.capacity = set->capacity ? 2 * set->capacity : 64};
-        if (!(larger.slots = calloc(larger.capacity, sizeof *larger.slots))) return false;
+        ort_hashset larger = {.capacity = set->capacity ? 2 * set->capacity : 64, .budget = set->budget};
+        larger.slots = ort_spill_zeroed(set->budget, &larger.mapping, larger.capacity * sizeof *larger.slots);
+        if (!larger.slots) return false;
         for (size_t i = 0; i < set->capacity; i++)
             if (set->slots[i].item) place(&larger, set->slots[i]);
-        free(set->slots);
+        ort_spill_free(&set->mapping, set->slots);
         *set = larger;
     }
     place(set, (ort_hash_slot){hash, item});
@@ -34,6 +34,6 @@ void ort_hashset_clear(ort_hashset *set) {
 }
 
 void ort_hashset_free(ort_hashset *set) {
-    free(set->slots);
-    *set = (ort_hashset){0};
+    ort_spill_free(&set->mapping, set->slots);
+    *set = (ort_hashset){.budget = set->budget};
 }

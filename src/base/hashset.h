@@ -11,6 +11,8 @@ typedef struct ort_hash_slot {
 typedef struct ort_hashset {
     ort_hash_slot *slots;
     size_t capacity, count;
+    ort_budget *budget; /* if set, the slots may spill; freeing keeps it */
+    ort_mapping mapping;
 } ort_hashset;
 
 static inline uint64_t ort_hash_mix(uint64_t hash, uint64_t word) {

@@ -9,7 +9,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum {
+    LINE = 64,
+    HUGE_PAGE = 2 << 20,
+    USUAL_MEMORY = 1 << 30,
+    OVERDRAFT = 1 << 20,        /* for small pieces, so that a small query never needs a temporary file */
+    LEAST_MAPPED = 256 << 10,   /* from here a huge page is quicker, though most of it is wasted */
+    MOST_WASTEFUL = 16,         /* so with more mappings than this, small pieces get none */
+    LEAST_KEPT_OPEN = 64 << 20, /* a smaller file is copied to grow, so that many of them take no descriptors */
+};
+
+int64_t ort_budget_size(size_t memory) {
+    return !memory ? USUAL_MEMORY : memory > INT64_MAX / 2 ? INT64_MAX / 2 : (int64_t)memory;
+}
 
 /* Not /tmp, which is often memory itself. */
 const char *ort_spill_folder(void) {
@@ -28,20 +40,10 @@ static uint8_t *map_aligned(size_t size) {
     return start + before;
 }
 
-static void *grow_in_memory(const ort_mapping *mapping, void *bytes, size_t size) {
-    uint8_t *larger = map_aligned(size);
-    if (!larger || !mapping->size ||
-        mremap(bytes, mapping->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, larger) != MAP_FAILED)
-        return larger;
-    munmap(larger, size);
-    return NULL;
-}
-
 /* The space is reserved first, since a full disk would otherwise show as a signal. */
-static void *map_file(ort_budget *budget, int file, size_t size) {
-    int failure = file < 0 ? errno : posix_fallocate(file, 0, (off_t)size);
-    void *bytes = failure ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    if (failure) budget->failure = failure;
+void *ort_spill_map(int file, size_t size, int *failure) {
+    *failure = file < 0 ? errno : posix_fallocate(file, 0, (off_t)size);
+    void *bytes = *failure ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
@@ -53,39 +55,106 @@ int ort_spill_open(void) {
     return file;
 }
 
-static void *grow_in_file(ort_budget *budget, ort_mapping *mapping, void *bytes, size_t kept, size_t size) {
-    int file = mapping->file ? mapping->file - 1 : ort_spill_open();
-    void *larger = map_file(budget, file, size);
-    if (mapping->file) {
-        if (larger) munmap(bytes, mapping->size);
-    } else if (larger) {
-        if (kept) memcpy(larger, bytes, kept);
-        ort_spill_free(budget, mapping, bytes);
-        mapping->file = file + 1;
-    } else if (file >= 0) {
-        close(file);
-    }
-    return larger;
+static size_t round_up(size_t size, size_t step) { return (size + step - 1) / step * step; }
+
+/* Takes nothing unless it all fits. */
+static bool charge(ort_budget *budget, size_t size, int64_t overdraft) {
+    if (atomic_fetch_sub(&budget->left, (int64_t)size) >= (int64_t)size - overdraft) return true;
+    budget->left += (int64_t)size;
+    return false;
 }
 
-void *ort_spill_grow(ort_budget *budget, ort_mapping *mapping, void *bytes, size_t kept, size_t size) {
-    size = (size + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
-    int64_t more = (int64_t)(size - mapping->size);
-    void *larger =
-        atomic_fetch_sub(&budget->left, more) >= more && !mapping->file ? grow_in_memory(mapping, bytes, size) : NULL;
-    if (!larger) {
-        budget->left += more;
-        larger = grow_in_file(budget, mapping, bytes, kept, size);
+static void *take_small(ort_budget *budget, size_t size, ort_mapping *out) {
+    *out = (ort_mapping){round_up(size, LINE), budget, ORTHANT_ON_HEAP};
+    if (!budget || charge(budget, out->size, OVERDRAFT)) {
+        void *bytes = aligned_alloc(LINE, out->size);
+        if (!bytes && budget) budget->left += (int64_t)out->size;
+        return bytes;
+    }
+    int failure = 0;
+    out->place = ORTHANT_IN_SLAB;
+    void *bytes = ort_slabs_take(&budget->slabs, &out->size, &failure);
+    if (failure) budget->failure = failure;
+    return bytes;
+}
+
+static void *map_file(ort_budget *budget, int file, size_t size) {
+    int failure;
+    void *bytes = ort_spill_map(file, size, &failure);
+    if (failure) budget->failure = failure;
+    return bytes;
+}
+
+static void *take_file(ort_budget *budget, size_t size, ort_mapping *out) {
+    int file = ort_spill_open();
+    void *bytes = map_file(budget, file, size);
+    *out = (ort_mapping){size, budget, ORTHANT_IN_OWN_FILE, bytes && size >= LEAST_KEPT_OPEN ? file + 1 : 0};
+    if (file >= 0 && !out->file) close(file);
+    return bytes;
+}
+
+static void *take_large(ort_budget *budget, size_t size, ort_mapping *out) {
+    if (!charge(budget, size, 0)) return take_file(budget, size, out);
+    void *bytes = map_aligned(size);
+    if (!bytes) {
+        budget->left += (int64_t)size;
+        return take_file(budget, size, out);
+    }
+    budget->mappings++;
+    *out = (ort_mapping){size, budget, ORTHANT_IN_OWN_PAGES};
+    return bytes;
+}
+
+/* NULL if the bytes would have to be copied. */
+static void *remap(ort_mapping *mapping, void *bytes, size_t size) {
+    void *larger = NULL;
+    if (mapping->file) {
+        if ((larger = map_file(mapping->budget, mapping->file - 1, size))) munmap(bytes, mapping->size);
+    } else if (mapping->place == ORTHANT_IN_OWN_PAGES && charge(mapping->budget, size - mapping->size, 0)) {
+        larger = map_aligned(size);
+        if (larger && mremap(bytes, mapping->size, size, MREMAP_MAYMOVE | MREMAP_FIXED, larger) == MAP_FAILED) {
+            munmap(larger, size);
+            larger = NULL;
+        }
+        if (!larger) mapping->budget->left += (int64_t)(size - mapping->size);
     }
     if (larger) mapping->size = size;
     return larger;
 }
 
-void ort_spill_free(ort_budget *budget, ort_mapping *mapping, void *bytes) {
-    if (mapping->size) munmap(bytes, mapping->size);
-    if (mapping->file) close(mapping->file - 1);
-    else budget->left += (int64_t)mapping->size;
+static bool deserves_own_pages(const ort_budget *budget, size_t size) {
+    return size > ORTHANT_LARGEST_PIECE ||
+           (size >= LEAST_MAPPED && budget->mappings < MOST_WASTEFUL && budget->left >= HUGE_PAGE);
+}
+
+void *ort_spill_grow(ort_budget *budget, ort_mapping *mapping, void *bytes, size_t kept, size_t size) {
+    void *larger = remap(mapping, bytes, round_up(size, HUGE_PAGE));
+    if (larger || mapping->file) return larger;
+    ort_mapping taken;
+    larger = budget && deserves_own_pages(budget, size) ? take_large(budget, round_up(size, HUGE_PAGE), &taken)
+                                                        : take_small(budget, size, &taken);
+    if (!larger) return NULL;
+    if (kept) memcpy(larger, bytes, kept);
+    ort_spill_free(mapping, bytes);
+    *mapping = taken;
+    return larger;
+}
+
+void *ort_spill_zeroed(ort_budget *budget, ort_mapping *mapping, size_t size) {
+    void *bytes = ort_spill_grow(budget, mapping, NULL, 0, size);
+    return bytes && !ort_has_own_pages(mapping) ? memset(bytes, 0, size) : bytes;
+}
+
+void ort_spill_free(ort_mapping *mapping, void *bytes) {
+    const ort_mapping held = *mapping;
     *mapping = (ort_mapping){0};
+    if (held.place == ORTHANT_ON_HEAP) free(bytes);
+    else if (held.place == ORTHANT_IN_SLAB) ort_slabs_give_back(&held.budget->slabs, bytes, held.size);
+    else munmap(bytes, held.size);
+    if (held.file) close(held.file - 1);
+    if (held.place == ORTHANT_IN_OWN_PAGES) held.budget->mappings--;
+    if (held.budget && (held.place == ORTHANT_ON_HEAP || held.place == ORTHANT_IN_OWN_PAGES))
+        held.budget->left += (int64_t)held.size;
 }
 
 ort_status ort_budget_explain(const ort_budget *budget, ort_status status, ort_error *err) {

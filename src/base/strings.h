@@ -17,6 +17,11 @@ typedef struct ort_strings {
     ort_hashset set;
 } ort_strings;
 
+/* From here on the pool may spill. */
+static inline void ort_strings_set_budget(ort_strings *pool, ort_budget *budget) {
+    pool->arena.budget = pool->set.budget = budget;
+}
+
 /* False without memory. */
 ORTHANT_MUST_USE bool ort_strings_intern(ort_strings *pool, const char *text, size_t size, const ort_string **out);
 /* The same for a string of another pool. */

@@ -11,8 +11,6 @@
 #include "prune/tags/consult.h"
 #include "result/serial.h"
 
-enum { USUAL_MEMORY = 1 << 30 };
-
 typedef struct job {
     ort_dataset *dataset;
     const ort_task *task;
@@ -159,8 +157,12 @@ static ort_status run(job *self, ort_error *err) {
     return ORTHANT_OK;
 }
 
-int64_t ort_results_memory(const ort_query_options *options) {
-    return options->memory ? (int64_t)ORTHANT_MIN(options->memory, INT64_MAX) : USUAL_MEMORY;
+int64_t ort_results_memory(const ort_query_options *options) { return ort_budget_size(options->memory); }
+
+/* The program holds the edges of the histograms, and may take half before it spills. */
+static int64_t memory_beside(const ort_program *program, const ort_query_options *options) {
+    int64_t all = ort_results_memory(options);
+    return all - ORTHANT_MIN((int64_t)program->arena.total, all / 2);
 }
 
 /* A script runs a window at a time, and will come to them all. */
@@ -181,7 +183,7 @@ static ort_status foresee_script(const ort_task *task, ort_results *results, ort
 
 ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
     const ort_query_options *options = task->options;
-    results->budget.left = ort_results_memory(options);
+    results->budget.left = memory_beside(results->program, options);
     if (!task->take) ort_progress_set(0); /* reading files may have come first */
     results->is_approximate = ort_is_approximate(task);
     if (results->is_approximate && (options->explain || options->no_prune))

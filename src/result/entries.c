@@ -5,7 +5,9 @@
 
 void ort_entries_init(ort_entries *entries, const ort_result_spec *spec, ort_budget *budget, ort_trap *trap) {
     entries->is_ranked = spec->kind != ORTHANT_RESULT_SELECT;
-    entries->groups.budget = budget;
+    entries->groups.budget = entries->offsets.budget = budget;
+    entries->positions[0].budget = entries->positions[1].budget = budget;
+    ort_strings_set_budget(&entries->strings, budget);
     size_t numbers = entries->is_ranked ? spec->value_count + spec->order_count : 0, count = numbers;
     for (size_t i = 0; i < spec->field_count; i++) count += spec->fields[i].depth + 1;
     struct ort_entry_part *part = entries->parts = ort_trap_memory(trap, calloc(count + 1, sizeof *part));

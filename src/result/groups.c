@@ -1,7 +1,11 @@
 #include "result/groups.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+void ort_groups_set_budget(ort_groups *groups, ort_budget *budget) {
+    groups->keys.budget = groups->scratch.budget = budget;
+    ort_strings_set_budget(&groups->strings, budget);
+}
 
 static uint64_t hash_of(const ort_result_spec *spec, const ort_scalar *key) {
     uint64_t hash = 0;
@@ -25,9 +29,9 @@ static uint32_t *slot_for(const ort_groups *groups, const ort_scalar *key) {
 
 static void grow(ort_groups *groups, ort_trap *trap) {
     size_t capacity = groups->capacity ? 2 * groups->capacity : 256;
-    uint32_t *slots = ort_trap_memory(trap, calloc(capacity, sizeof *slots));
-    free(groups->slots);
-    groups->slots = slots;
+    ort_spill_free(&groups->slots_mapping, groups->slots);
+    groups->slots = ort_spill_zeroed(groups->keys.budget, &groups->slots_mapping, capacity * sizeof *groups->slots);
+    ort_trap_memory(trap, groups->slots);
     groups->capacity = capacity;
     for (size_t group = 1; group < groups->count; group++)
         *slot_for(groups, ort_group_key(groups, group)) = (uint32_t)group;
@@ -87,7 +91,7 @@ bool ort_groups_find(ort_groups *groups, size_t n, const ort_vector *keys, uint3
     const ort_kernels *kernels = ort_kernels_best();
     size_t count = groups->spec->key_count;
     ort_vector words[ORTHANT_MAX_KEYS];
-    int64_t *room = ort_trap_memory(trap, ort_buffer_reset(&groups->widened, count * n * sizeof *room));
+    int64_t *room = ort_trap_memory(trap, ort_buffer_reset(&groups->scratch, count * n * sizeof *room));
     bool same = true;
     for (size_t k = 0; k < count; k++) {
         words[k] = keys[k];
@@ -104,23 +108,35 @@ bool ort_groups_find(ort_groups *groups, size_t n, const ort_vector *keys, uint3
     return same;
 }
 
-static int by_key(const void *a, const void *b, void *context) {
-    const ort_groups *groups = context;
-    const ort_scalar *x = ort_group_key(groups, *(const uint32_t *)a), *y = ort_group_key(groups, *(const uint32_t *)b);
+static bool comes_before(const ort_groups *groups, uint32_t a, uint32_t b) {
+    const ort_scalar *x = ort_group_key(groups, a), *y = ort_group_key(groups, b);
     int order = 0;
     for (size_t k = 0; k < groups->spec->key_count && !order; k++)
         order = ort_scalar_compare(groups->spec->keys[k].type, x[k], y[k]);
-    return order;
+    return order < 0;
 }
 
-void ort_groups_sort(const ort_groups *groups, uint32_t *order) {
-    for (size_t group = 1; group < groups->count; group++) order[group - 1] = (uint32_t)group;
-    qsort_r(order, groups->count - 1, sizeof *order, by_key, (void *)groups);
+/* A merge sort, with room for `count / 2` in `spare`. The same room that qsort allocates would be outside the budget.
+ */
+static void sort(const ort_groups *groups, uint32_t *order, size_t count, uint32_t *spare) {
+    size_t half = count / 2;
+    if (!half) return;
+    sort(groups, order, half, spare);
+    sort(groups, order + half, count - half, spare);
+    memcpy(spare, order, half * sizeof *order);
+    for (size_t left = 0, right = half, next = 0; left < half; next++)
+        order[next] = right < count && comes_before(groups, order[right], spare[left]) ? order[right++] : spare[left++];
+}
+
+void ort_groups_sort(ort_groups *groups, uint32_t *order, ort_trap *trap) {
+    size_t count = groups->count - 1;
+    for (size_t i = 0; i < count; i++) order[i] = (uint32_t)i + 1;
+    sort(groups, order, count, ort_trap_memory(trap, ort_buffer_reset(&groups->scratch, count / 2 * sizeof *order)));
 }
 
 void ort_groups_free(ort_groups *groups) {
     ort_buffer_free(&groups->keys);
-    ort_buffer_free(&groups->widened);
-    free(groups->slots);
+    ort_buffer_free(&groups->scratch);
+    ort_spill_free(&groups->slots_mapping, groups->slots);
     ort_strings_free(&groups->strings);
 }

@@ -18,14 +18,18 @@ typedef struct ort_groups {
     size_t count;
     ort_buffer keys; /* spec->key_count scalars for each group */
     uint32_t *slots;
+    ort_mapping slots_mapping;
     size_t capacity;
     ort_strings strings;
-    ort_buffer widened; /* working memory */
+    ort_buffer scratch;
 } ort_groups;
 
 static inline const ort_scalar *ort_group_key(const ort_groups *groups, size_t group) {
     return (const ort_scalar *)groups->keys.bytes + (group - 1) * groups->spec->key_count;
 }
+
+/* Before the first key. */
+void ort_groups_set_budget(ort_groups *groups, ort_budget *budget);
 
 /* Strings may be of any pool. */
 uint32_t ort_groups_find_one(ort_groups *groups, const ort_scalar *key, ort_trap *trap);
@@ -33,5 +37,5 @@ uint32_t ort_groups_find_one(ort_groups *groups, const ort_scalar *key, ort_trap
 bool ort_groups_find(ort_groups *groups, size_t n, const ort_vector *keys, uint32_t *out, ort_trap *trap);
 
 /* Writes the `count - 1` groups in the order of their keys. */
-void ort_groups_sort(const ort_groups *groups, uint32_t *order);
+void ort_groups_sort(ort_groups *groups, uint32_t *order, ort_trap *trap);
 void ort_groups_free(ort_groups *groups);

@@ -35,7 +35,7 @@ void ort_tally_init(ort_tally *tally, const ort_result_spec *spec, ort_budget *b
     ort_buffer *buffers[BUFFERS];
     list_buffers(tally, buffers);
     for (size_t i = 0; i < BUFFERS; i++) buffers[i]->budget = budget;
-    tally->groups.keys.budget = budget;
+    ort_groups_set_budget(&tally->groups, budget);
     if (tally->kind->merge_cell) return;
     ort_entries_init(&tally->entries, spec, budget, trap);
     ort_entries_init(&tally->spare_entries, spec, budget, trap);
@@ -206,11 +206,11 @@ static void finish_keys(const ort_finishing *job) {
 }
 
 /* Gives how many groups the result has. */
-static size_t order_groups(const ort_tally *tally, uint32_t *order) {
+static size_t order_groups(ort_tally *tally, uint32_t *order) {
     order[0] = 0;
     if (!tally->spec->key_count) return 1;
     if (!tally->spec->lattice) {
-        ort_groups_sort(&tally->groups, order);
+        ort_groups_sort(&tally->groups, order, tally->trap);
         return tally->groups.count - 1;
     }
     size_t count = 0;
@@ -222,6 +222,8 @@ static size_t order_groups(const ort_tally *tally, uint32_t *order) {
 }
 
 void ort_tally_finish(ort_tally *tally, ort_results *owner, ort_result *out) {
+    owner->arena.budget = &owner->budget;
+    ort_strings_set_budget(&owner->strings, &owner->budget);
     ort_make_cells(tally);
     uint32_t *order = ort_group_numbers(tally, tally->groups.count);
     ort_finishing job = {tally, owner, out, order};
