@@ -6,7 +6,7 @@ enum {
     ORTHANT_MAX_NESTING = 100,               /* brackets, blocks and calls inside one another */
     ORTHANT_MAX_UNROLLED = 100000,           /* iterations of constant loops, and inlined calls */
     ORTHANT_MAX_OPERATIONS = 500000,         /* in a plan, before unused ones are dropped */
-    ORTHANT_MAX_CHAIN = 10000,               /* operations that each need the one before */
+    ORTHANT_MAX_CHAIN = 60000,               /* operations that each need the one before */
     ORTHANT_MAX_CALIBRATION_BYTES = 1 << 28, /* of a file for correction() or certified(), uncompressed */
     ORTHANT_MAX_FORMULA_STEPS = 4096,
     ORTHANT_MAX_CERTIFIED_RUNS = 1 << 19, /* so that a float holds a run and a block exactly */

@@ -11,7 +11,8 @@
 #include "base/caller.h"
 #include "base/limits.h"
 
-enum { STACK_BYTES = 16 << 20 };
+/* The walks over a plan recurse, and this holds the longest chain of operations. */
+enum { STACK_BYTES = 64 << 20 };
 
 static atomic_bool interrupted;
 

@@ -146,15 +146,17 @@ static ort_val call_method(ort_compiler *c, const ort_syntax *syntax) {
                "%s has no method '%s'", ort_describe(c, owner), method);
 }
 
+static void consider_function(void *nearest, const char *name, ort_val value) {
+    if (value->kind == ORTHANT_VALUE_FUNCTION) ort_consider(nearest, name);
+}
+
 static _Noreturn void refuse_function(ort_compiler *c, const char *name) {
     if (strcmp(name, "print") == 0)
         ort_refuse(c, "to see values, write select(\"name\", x=...)", "print() is not supported");
     if (strcmp(name, "pow") == 0) ort_refuse(c, "a power is written x ** 2", "unknown function 'pow'");
     ort_nearest nearest = {.wanted = name};
     for (const ort_frame *frame = c->frame; frame; frame = frame->outer)
-        for (size_t i = 0; i < frame->count; i++)
-            if (frame->bindings[i].value->kind == ORTHANT_VALUE_FUNCTION)
-                ort_consider(&nearest, frame->bindings[i].name);
+        ort_names_visit(frame->names, consider_function, &nearest);
     for (size_t i = 0; i < ORTHANT_COUNT(tables); i++)
         for (const ort_builtin *builtin = tables[i]; builtin->name; builtin++) ort_consider(&nearest, builtin->name);
     ort_refuse(c, ort_suggest(c, &nearest, "define it with def before its first call, outside any `if`"),

@@ -3,28 +3,10 @@
 #pragma once
 
 #include "compile/compile.h"
+#include "compile/frame.h"
 #include "compile/options.h"
-#include "compile/value.h"
 
 typedef const ort_value *ort_val;
-
-typedef struct ort_binding {
-    const char *name;
-    ort_val value;
-    ort_node *domain; /* the outermost that it is the same for */
-} ort_binding;
-
-typedef struct ort_name_list {
-    const char *name;
-    const struct ort_name_list *next;
-} ort_name_list;
-
-typedef struct ort_frame {
-    struct ort_frame *outer;
-    ort_binding *bindings;
-    size_t count;
-    const ort_name_list *columns_read;
-} ort_frame;
 
 /* A condition that could fail, on the way to here. A result that is filled here needs it. */
 typedef struct ort_guard {
@@ -130,6 +112,7 @@ ort_node *ort_fault_where(ort_compiler *c, ort_node *mask, ort_node *fault);
 ort_node *ort_fault_in_list(ort_compiler *c, ort_node *fault, ort_node *pool);
 ort_val ort_taint(ort_compiler *c, ort_val v, ort_node *fault); /* `fault` comes first */
 void ort_require(ort_compiler *c, ort_node *fault, ort_node *domain);
+void ort_require_guards(ort_compiler *c); /* those on the way to `here` */
 
 /* moves.c */
 ort_val ort_carry(ort_compiler *c, ort_val v, ort_move move);
@@ -190,7 +173,6 @@ ort_val ort_compare(ort_compiler *c, ort_operator op, ort_val a, ort_val b);
 ort_val ort_find_among(ort_compiler *c, ort_val key, ort_val *items, size_t count, size_t stride);
 
 /* names.c */
-ort_binding *ort_lookup(ort_compiler *c, const ort_frame *frame, const char *name);
 void ort_bind(ort_compiler *c, const char *name, ort_val value);
 void ort_assign(ort_compiler *c, const ort_syntax *target, ort_val value);
 ort_val ort_read_name(ort_compiler *c, const char *name);

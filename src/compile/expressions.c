@@ -1,4 +1,4 @@
-#include "compile/compiler.h"
+#include "compile/dicts.h"
 
 typedef ort_val (*evaluator)(ort_compiler *c, const ort_syntax *expression);
 
@@ -53,44 +53,6 @@ static ort_val *evaluate_items(ort_compiler *c, const ort_syntax *e) {
     return items;
 }
 
-/* Equal keys give equal numbers. 0 for a key that is not a constant. */
-static uint64_t key_hash(ort_compiler *c, ort_val key) {
-    if (ort_is_known(key))
-        return 1 | ort_hash_mix(1, (uint64_t)(ort_is_text(key) ? key->node
-                                                               : MAP(c, ORTHANT_FADD, ort_number(c, key, ORTHANT_FLOAT),
-                                                                     FLOAT(c, 0)))
-                                       ->value.i);
-    uint64_t hash = key->kind == ORTHANT_VALUE_TUPLE && !key->fault;
-    for (size_t i = 0; hash && i < key->count; i++) {
-        uint64_t part = key_hash(c, key->items[i]);
-        hash = part ? 1 | ort_hash_mix(hash, part) : 0;
-    }
-    return hash;
-}
-
-static ort_val dict(ort_compiler *c, const ort_syntax *e) {
-    ort_val *items = evaluate_items(c, e);
-    uint64_t *hashes = ort_graph_allocate(&c->graph, e->count * sizeof *hashes);
-    size_t count = 0;
-    for (size_t i = 0; i < e->count; i += 2) {
-        c->graph.at = e->items[i]->at;
-        uint64_t hash = key_hash(c, items[i]);
-        if (!hash) ort_refuse(c, "use numbers, strings or tuples of them", "a dict's keys must be constants");
-        size_t same = 0;
-        ort_graph_spend(&c->graph, count / 256);
-        while (same < count &&
-               (hashes[same] != hash || !ort_is_int(ort_compare(c, ORTHANT_EQUAL, items[same], items[i])->node, true)))
-            same += 2;
-        if (same == count) {
-            hashes[count] = hash;
-            items[count] = items[i];
-            count += 2;
-        }
-        items[same + 1] = items[i + 1];
-    }
-    return ort_items_value(c, ORTHANT_VALUE_DICT, items, count);
-}
-
 /* "A_b_c" for A.b.c, unless A is a local. */
 static const char *flat_name(ort_compiler *c, const ort_syntax *e, const char **head) {
     if (e->kind == ORTHANT_SYNTAX_NAME) return ort_lookup(c, c->frame, e->text) ? NULL : (*head = e->text);
@@ -133,19 +95,6 @@ static ort_val subscript(ort_compiler *c, const ort_syntax *e) {
     return e->kind == ORTHANT_SYNTAX_INDEX ? ort_index(c, base, index) : ort_slice(c, base, index, end);
 }
 
-ort_val ort_dict_get(ort_compiler *c, ort_val dict, ort_val key, ort_val fallback) {
-    size_t count = dict->count / 2;
-    ort_val found = ort_find_among(c, key, dict->items, count, 2), *values = ort_values_make(c, count);
-    ort_val lacking =
-        ort_scalar_value(c, MAP(c, ORTHANT_ILT, found->node, INT(c, 0)), ort_first_fault(c, dict->fault, found->fault));
-    for (size_t i = 0; i < count; i++) values[i] = dict->items[2 * i + 1];
-    if (fallback) return ort_choose(c, lacking, fallback, count ? ort_pick(c, values, count, found->node) : fallback);
-    static const char text[] = "the dict has no such key", hint[] = "add the key, or use .get(key, default)";
-    if (!count) ort_refuse(c, hint, "%s", text);
-    return ort_taint(c, ort_pick(c, values, count, found->node),
-                     ort_first_fault(c, lacking->fault, ort_fault(c, lacking->node, text, hint)));
-}
-
 ort_val ort_function_value(ort_compiler *c, const ort_syntax *syntax) {
     ort_val *defaults = ort_values_make(c, syntax->count);
     for (size_t i = 0; i < syntax->count; i++)
@@ -179,7 +128,7 @@ static ort_val evaluate(ort_compiler *c, const ort_syntax *e) {
     case ORTHANT_SYNTAX_NAME: return ort_read_name(c, e->text);
     case ORTHANT_SYNTAX_TUPLE: return ort_items_value(c, ORTHANT_VALUE_TUPLE, evaluate_items(c, e), e->count);
     case ORTHANT_SYNTAX_LIST: return ort_items_value(c, ORTHANT_VALUE_FIXED, evaluate_items(c, e), e->count);
-    case ORTHANT_SYNTAX_DICT: return dict(c, e);
+    case ORTHANT_SYNTAX_DICT: return ort_dict_value(c, e, evaluate_items(c, e));
     case ORTHANT_SYNTAX_COMPREHENSION: return outside_loops(c, e, ort_comprehend);
     case ORTHANT_SYNTAX_UNARY:
     case ORTHANT_SYNTAX_BINARY: return operation(c, e);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compile/compiler.h"
+#include "plan/memo.h"
 
 static size_t site_number(ort_compiler *c, ort_site site) {
     ort_program *program = c->program;
@@ -62,4 +63,12 @@ void ort_require(ort_compiler *c, ort_node *fault, ort_node *domain) {
     program->checks = ort_grow(c, program->checks, program->check_count, sizeof check);
     program->checks[program->check_count++] = check;
     ort_trap_memory(c->graph.trap, ort_hashset_add(&c->checks, hash, program->check_count) ? c : NULL);
+}
+
+/* It stops at a guard that an earlier result has required, since that result required all the outer ones too. */
+void ort_require_guards(ort_compiler *c) {
+    for (const ort_guard *guard = c->here.guards; guard; guard = guard->outer) {
+        if (ort_memo_at(&c->graph, (ort_memo_key){ORTHANT_MEMO_GUARD_REQUIRED, guard})->number++) return;
+        ort_require(c, guard->fault, guard->domain);
+    }
 }

@@ -67,11 +67,16 @@ static void consider_variables(ort_compiler *c, ort_dataset *grid, ort_nearest *
     }
 }
 
+static void consider_local(void *nearest, const char *name, ort_val value) {
+    (void)value;
+    ort_consider(nearest, name);
+}
+
 ort_val ort_unknown_name(ort_compiler *c, const char *name) {
     if (c->unreached) return stand_in(c);
     ort_nearest nearest = {.wanted = name};
     for (const ort_frame *frame = c->frame; frame; frame = frame->outer)
-        for (size_t i = 0; i < frame->count; i++) ort_consider(&nearest, frame->bindings[i].name);
+        ort_names_visit(frame->names, consider_local, &nearest);
     if (c->dataset->is_grid) consider_variables(c, c->dataset, &nearest);
     for (size_t i = 0; i < c->dataset->column_count && !c->dataset->is_grid; i++) {
         const char *column = column_name(c, i);

@@ -4,46 +4,24 @@
 
 #include "compile/compiler.h"
 
-static ort_binding *find_in(ort_compiler *c, const ort_frame *frame, const char *name) {
-    ort_graph_spend(&c->graph, frame->count / 16);
-    for (size_t i = 0; i < frame->count; i++)
-        if (strcmp(frame->bindings[i].name, name) == 0) return &frame->bindings[i];
-    return NULL;
-}
-
-ort_binding *ort_lookup(ort_compiler *c, const ort_frame *frame, const char *name) {
-    ort_binding *binding = NULL;
-    for (; frame && !binding; frame = frame->outer) binding = find_in(c, frame, name);
+const ort_binding *ort_lookup(ort_compiler *c, const ort_frame *frame, const char *name) {
+    const ort_binding *binding = NULL;
+    ort_graph_spend(&c->graph, 1);
+    for (; frame && !binding; frame = frame->outer) binding = ort_names_find(frame->names, name);
     return binding;
 }
 
 void ort_bind(ort_compiler *c, const char *name, ort_val value) {
-    ort_frame *frame = c->frame;
-    ort_binding *binding = find_in(c, frame, name);
-    if (!binding) {
-        frame->bindings = ort_grow(c, frame->bindings, frame->count, sizeof *binding);
-        binding = &frame->bindings[frame->count++];
-    }
     ort_node *domain = c->here.domain;
     if (ort_is_scalar(value)) domain = ort_deeper(value->node->domain, value->fault ? value->fault->domain : NULL);
-    *binding = (ort_binding){name, value, domain};
-}
-
-static bool was_read_as_column(ort_compiler *c, const char *name) {
-    const ort_name_list *read = c->frame->columns_read;
-    while (read && strcmp(read->name, name) != 0) read = read->next;
-    return read;
+    c->frame->names = ort_names_with(&c->graph, c->frame->names, (ort_binding){name, value, domain});
 }
 
 void ort_note_column_read(ort_compiler *c, const char *name) {
-    ort_frame *current = c->frame;
-    while (c->frame->outer) c->frame = c->frame->outer;
-    if (!was_read_as_column(c, name)) {
-        ort_name_list *read = ort_graph_allocate(&c->graph, sizeof *read);
-        *read = (ort_name_list){name, c->frame->columns_read};
-        c->frame->columns_read = read;
-    }
-    c->frame = current;
+    ort_frame *outermost = c->frame;
+    while (outermost->outer) outermost = outermost->outer;
+    if (!ort_names_find(outermost->columns_read, name))
+        outermost->columns_read = ort_names_with(&c->graph, outermost->columns_read, (ort_binding){name});
 }
 
 static ort_val *unpack(ort_compiler *c, ort_val value, size_t count) {
@@ -73,7 +51,7 @@ void ort_assign(ort_compiler *c, const ort_syntax *target, ort_val value) {
         for (size_t i = 0; i < target->count; i++) ort_assign(c, target->items[i], parts[i]);
         return;
     }
-    if (was_read_as_column(c, target->text))
+    if (ort_names_find(c->frame->columns_read, target->text))
         ort_refuse(c, ort_print(c, "give the new value a name of its own: my_%s = ...", target->text),
                    "'%s' was read as a column, and is now assigned", target->text);
     ort_bind(c, target->text, value);
@@ -141,7 +119,7 @@ ort_val ort_read_name(ort_compiler *c, const char *name) {
 }
 
 static void mark(ort_compiler *c, const char *name, ort_value_kind kind) {
-    const ort_binding *binding = find_in(c, c->frame, name);
+    const ort_binding *binding = ort_names_find(c->frame->names, name);
     ort_val held = binding ? binding->value : NULL, before = held;
     if (before && kind == ORTHANT_VALUE_UNBOUND) return; /* a parameter */
     if (before && before->kind >= ORTHANT_VALUE_LAPSED) before = NULL;

@@ -1,13 +1,12 @@
 /* Control flow. Each branch runs in a domain of its own; where paths meet again, their domains are united
  * and each name becomes a choice between its values on them. */
-#include <string.h>
-
 #include "compile/compiler.h"
+#include "plan/memo.h"
 
 /* Some items' way through the code, where it ends for now. */
 typedef struct path {
     ort_context context;
-    ort_frame names;
+    const ort_names *names;
     ort_val returned;
     struct path *next;
 } path;
@@ -24,78 +23,81 @@ typedef struct ort_flow {
 /* False if no item goes on to the next statement. */
 static bool run(ort_compiler *c, const ort_syntax *statement);
 
-static ort_frame copy_names(ort_compiler *c, const ort_frame *frame) {
-    ort_frame copy = {frame->outer, NULL, frame->count, frame->columns_read};
-    size_t room = 1;
-    while (room < frame->count) room *= 2; /* as ort_grow expects */
-    copy.bindings = ort_graph_allocate(&c->graph, room * sizeof *copy.bindings);
-    if (frame->count) memcpy(copy.bindings, frame->bindings, frame->count * sizeof *copy.bindings);
-    return copy;
-}
-
-static void restore_names(ort_compiler *c, const ort_frame *saved) {
-    const ort_name_list *columns_read = c->frame->columns_read;
-    *c->frame = copy_names(c, saved);
-    c->frame->columns_read = columns_read;
-}
-
 static void arrive(ort_compiler *c, path **paths, ort_val returned) {
     path *here = ort_graph_allocate(&c->graph, sizeof *here);
-    *here = (path){c->here, copy_names(c, c->frame), returned, *paths};
+    *here = (path){c->here, c->frame->names, returned, *paths};
     *paths = here;
+}
+
+static size_t count_paths(const path *paths) {
+    size_t count = 0;
+    for (; paths; paths = paths->next) count++;
+    return count;
+}
+
+/* The first fault of the conditions from `start` to `guard`. Paths that have conditions in common share its nodes. */
+static ort_node *fault_on_way(ort_compiler *c, const ort_guard *guard, ort_context start) {
+    if (guard == start.guards) return NULL;
+    ort_graph *g = &c->graph;
+    ort_node **known =
+        &ort_memo_at(g, (ort_memo_key){ORTHANT_MEMO_GUARD_FAULT, guard, start.guards, start.domain->id})->node;
+    if (*known) return *known;
+    ort_node *earlier = fault_on_way(c, guard->outer, start), *reached = ort_reached(g, guard->domain, start.domain);
+    return *known = ort_first_fault(c, earlier, ort_fault_where(c, reached, ort_widen(g, guard->fault, start.domain)));
 }
 
 /* Whether an item took this path; it fails where a condition on the way did. */
 static ort_val taken(ort_compiler *c, const path *way, ort_context start) {
-    ort_node *fault = NULL;
-    for (const ort_guard *guard = way->context.guards; guard != start.guards; guard = guard->outer)
-        fault = ort_first_fault(c,
-                                ort_fault_where(c, ort_reached(&c->graph, guard->domain, start.domain),
-                                                ort_widen(&c->graph, guard->fault, start.domain)),
-                                fault);
+    ort_node *fault = fault_on_way(c, way->context.guards, start);
     return ort_scalar_value(c, ort_reached(&c->graph, way->context.domain, start.domain), fault);
 }
 
-static ort_val held_by(ort_compiler *c, const ort_frame *names, const char *name) {
-    const ort_binding *binding = ort_lookup(c, &(ort_frame){NULL, names->bindings, names->count, NULL}, name);
-    return binding ? binding->value : NULL;
+/* For each of the first `count` paths to arrive: whether an item took it or an earlier one. `last` is the last of them.
+ */
+static ort_val *taken_so_far(ort_compiler *c, const path *last, size_t count, ort_context start) {
+    ort_val *tests = ort_values_make(c, count);
+    for (size_t i = count; i--; last = last->next) tests[i] = taken(c, last, start);
+    for (size_t i = 1; i < count; i++) tests[i] = ort_either(c, tests[i - 1], tests[i]);
+    return tests;
 }
 
-/* The names in `c->frame` are those of the other paths. */
-static void merge_names(ort_compiler *c, const ort_frame *theirs, ort_val test) {
-    ort_val *items = ort_values_make(c, 1);
-    items[0] = test;
-    for (size_t i = 0, own = c->frame->count; i < own + theirs->count; i++) {
-        const char *name = i < own ? c->frame->bindings[i].name : theirs->bindings[i - own].name;
-        ort_val yes = held_by(c, theirs, name), no = held_by(c, c->frame, name);
-        if (yes != no && (i < own || !no))
-            ort_bind(c, name,
-                     ort_value_make(c, &(ort_value){ORTHANT_VALUE_MERGED, .name = name, .domain = c->here.domain,
-                                                    .inner = yes, .other = no, .items = items}));
-    }
+typedef struct merging {
+    ort_compiler *c;
+    ort_val *test;
+} merging;
+
+/* The name takes `value` where the test holds, and keeps what it has in `c->frame` elsewhere. */
+static void merge_name(void *context, const char *name, ort_val value) {
+    const merging *job = context;
+    ort_compiler *c = job->c;
+    const ort_binding *held = ort_names_find(c->frame->names, name);
+    ort_bind(c, name,
+             ort_value_make(c, &(ort_value){ORTHANT_VALUE_MERGED, .name = name, .domain = c->here.domain,
+                                            .inner = value, .other = held ? held->value : NULL, .items = job->test}));
 }
 
-/* Goes on from where `paths` meet. They began at `start`, and are all that did unless some `escaped`. */
+/* Goes on from where `paths` meet. They began at `start`, and are all that did unless some `escaped`.
+ *
+ * From the last path back to the first, a name is merged only where it differs from the path after. It then takes that
+ * value for all the earlier paths too, so the cost follows the assignments, and not the paths times the names. */
 static bool unite(ort_compiler *c, const path *paths, ort_context start, bool escaped) {
     if (!paths) return false;
-    restore_names(c, &paths->names);
+    c->frame->names = paths->names;
     c->here = paths->context;
     if (!paths->next) return true;
     c->here = start;
-    ort_val any = escaped ? taken(c, paths, start) : NULL;
-    for (const path *way = paths->next; way; way = way->next) {
-        ort_val test = taken(c, way, start);
-        merge_names(c, &way->names, test);
-        if (any) any = ort_either(c, test, any);
-    }
-    if (any) ort_enter_branch(c, any, true, ORTHANT_NARROWS);
+    size_t earlier = count_paths(paths->next);
+    ort_val *tests = taken_so_far(c, escaped ? paths : paths->next, earlier + escaped, start), *test = tests + earlier;
+    for (const path *way = paths; way->next; way = way->next)
+        ort_names_compare(way->next->names, way->names, merge_name, &(merging){c, --test});
+    if (escaped) ort_enter_branch(c, tests[earlier], true, ORTHANT_NARROWS);
     return true;
 }
 
 void ort_run_unreached(ort_compiler *c, const ort_syntax *code) {
     if (!code) return;
     const ort_compiler before = *c;
-    const ort_frame names = copy_names(c, c->frame);
+    const ort_frame names = *c->frame;
     ort_trap *trap = ort_graph_allocate(&c->graph, sizeof *trap);
     flow *sealed = ort_graph_allocate(&c->graph, sizeof *sealed);
     trap->err = before.graph.trap->err;
@@ -140,19 +142,17 @@ static bool run_if(ort_compiler *c, const ort_syntax *statement) {
         return goes_on;
     }
     ort_context start = c->here;
-    ort_frame names = copy_names(c, c->frame);
+    const ort_names *names = c->frame->names;
     size_t exits = c->flow->exits;
     path *paths = NULL;
     for (int side = true; side >= false; side--) {
         ort_enter_branch(c, test, side, ORTHANT_NARROWS);
         if (!branches[side] || run(c, branches[side])) arrive(c, &paths, NULL);
         c->here = start;
-        restore_names(c, &names);
+        c->frame->names = names;
     }
     return unite(c, paths, start, c->flow->exits != exits);
 }
-
-static size_t count_paths(const path *paths) { return paths ? 1 + count_paths(paths->next) : 0; }
 
 static bool run_unrolled(ort_compiler *c, const ort_syntax *loop, ort_val list) {
     ort_count_unrolled(c, list->count);
@@ -180,7 +180,7 @@ static bool run_for(ort_compiler *c, const ort_syntax *loop) {
     if (ort_is_unrolled(list)) return run_unrolled(c, loop, list);
     list = ort_dense(c, list);
     ort_mark_assigned(c, loop, ORTHANT_VALUE_LAPSED);
-    ort_frame names = copy_names(c, c->frame);
+    const ort_names *names = c->frame->names;
     ort_context before = ort_enter_loop(c, list);
     flow body = {DATA_LOOP, .outer = c->flow};
     c->flow = &body;
@@ -188,7 +188,7 @@ static bool run_for(ort_compiler *c, const ort_syntax *loop) {
     run(c, loop->c);
     c->flow = body.outer;
     c->here = before;
-    restore_names(c, &names);
+    c->frame->names = names;
     return true;
 }
 

@@ -9,6 +9,7 @@
 typedef struct ort_learner {
     const ort_node **empty; /* the filters that have kept nothing of this leaf so far */
     size_t empty_count;
+    bool *is_void; /* working memory, by slot: whether a domain is known to have no items */
     ort_buffer lessons;
 } ort_learner;
 

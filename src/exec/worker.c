@@ -65,8 +65,7 @@ void ort_worker_merge(ort_worker *into, ort_worker *other) {
 }
 
 static bool is_every_row(ort_evaluator *e, const ort_node *domain) {
-    while (domain->op == ORTHANT_FILTER && ort_size_of(e, domain) == e->rows) domain = domain->domain;
-    return domain->op == ORTHANT_ROWS;
+    return domain->base->op == ORTHANT_ROWS && ort_size_of(e, domain) == e->rows;
 }
 
 /* All the inputs come first, so that a batch that proves too large has added nothing. */

@@ -82,9 +82,14 @@ static const ort_syntax *parse_if(ort_parser *p, const char *at) {
         ort_parser_append(p, &parts, parse_body(p));
     } while (ort_parser_accept(p, "elif"));
     const ort_syntax *rest = ort_parser_accept(p, "else") ? parse_body(p) : NULL;
-    for (size_t i = parts.count; i; i -= 2)
-        rest =
-            ort_parser_node(p, ORTHANT_SYNTAX_IF, parts.items[i - 2]->at, parts.items[i - 2], parts.items[i - 1], rest);
+    for (size_t i = parts.count; i; i -= 2) {
+        ort_syntax *branch =
+            ort_parser_node(p, ORTHANT_SYNTAX_IF, parts.items[i - 2]->at, parts.items[i - 2], parts.items[i - 1], NULL);
+        /* An `elif` adds no height. The compiler's own limit on depth bounds the chain. */
+        branch->c = rest;
+        if (rest) branch->height = ORTHANT_MAX(branch->height, rest->height);
+        rest = branch;
+    }
     return rest;
 }
 

@@ -90,7 +90,7 @@ static void adopt(const ort_parser *p, ort_syntax *parent, const ort_syntax *chi
     if (!child || child->height < parent->height) return;
     if ((parent->height = child->height + 1) > MAX_HEIGHT)
         ort_lexer_refuse(&p->lexer, parent->at, "split it over several names",
-                         "this chain of operators or branches is past the limit of %d", MAX_HEIGHT);
+                         "this chain of operators is past the limit of %d", MAX_HEIGHT);
 }
 
 ort_syntax *ort_parser_node(ort_parser *p, ort_syntax_kind kind, const char *at, const ort_syntax *a,

@@ -78,8 +78,9 @@ static ort_node *peel(const ort_node *outer, ort_node *inner) {
 
 /* f(x[i]) is f(x)[i]. That pays if the positions repeat items, or if f(x) is there already: so a jet's px is
  * computed for each jet and not each triplet, and a row's values outside its loops. NULL to stay put. */
-static ort_node *hoist(ort_graph *g, const ort_node *model, bool narrowed, bool picked) {
-    ort_node inner, *positions = peel(model, &inner);
+static ort_node *hoist(ort_graph *g, const ort_node *model, bool narrowed, bool picked, int depth) {
+    enum { MOST_LAYERS = 24 }; /* a list that is cut again and again has a layer for each time */
+    ort_node inner, *positions = depth < MOST_LAYERS ? peel(model, &inner) : NULL;
     if (!positions) return NULL;
     bool costly = ort_map_ops[model->op].costly;
     ort_reach reach = positions->reach;
@@ -87,9 +88,9 @@ static ort_node *hoist(ort_graph *g, const ort_node *model, bool narrowed, bool 
     narrowed = reach != ORTHANT_REPEATS && (narrowed || costly || reach != ORTHANT_SKIMS);
     ort_node *source = ort_graph_find(g, &inner);
     if (source && !costly && !source->gathered) source = NULL;
-    if (!source) source = hoist(g, &inner, narrowed, picked);
+    if (!source) source = hoist(g, &inner, narrowed, picked, depth + 1);
     if (!source && !picked && !narrowed) source = ort_graph_node(g, &inner);
-    if (!source || positions->op == ORTHANT_PARENT) return source;
+    if (!source || positions->lifts) return source;
     return ort_gather(g, source, positions);
 }
 
@@ -115,7 +116,7 @@ ort_node *ort_apply(ort_graph *g, ort_node *domain, ort_map_op op, ort_node *con
         swapped.args[1] = args[0];
         if ((node = ort_graph_find(g, &swapped))) return node;
     }
-    node = hoist(g, &model, false, false);
+    node = hoist(g, &model, false, false, 0);
     return node ? node : ort_graph_node(g, &model);
 }
 

@@ -1,17 +1,25 @@
 /* Domains, and the ways in which values move between them. */
-#include "plan/graph.h"
+#include "plan/memo.h"
+
+/* A value moves down one domain at a time, so that work on it can be hoisted to any of them. Along a chain of many
+ * filters, such as a cut-flow, it goes straight to the last domain whose level is a multiple of this. */
+enum { STRIDE = 8 };
+
+static ort_node *ancestor_at(const ort_node *domain, unsigned level) {
+    while (domain->level > level) domain = domain->jump->level >= level ? domain->jump : domain->domain;
+    return (ort_node *)domain;
+}
 
 bool ort_encloses(const ort_node *outer, const ort_node *inner) {
-    while (outer && inner->level > outer->level) inner = inner->domain;
-    return !outer || inner == outer;
+    return !outer || ancestor_at(inner, outer->level) == outer;
 }
 
 ort_node *ort_deeper(ort_node *a, ort_node *b) { return !a || (b && b->level > a->level) ? b : a; }
 
 ort_node *ort_narrowest(ort_graph *g, ort_node *outer, ort_node *inner) {
     ort_node *narrowest = inner;
-    for (; inner != outer && inner != g->rows; inner = inner->domain)
-        if (inner->op == ORTHANT_EXPAND) narrowest = inner->domain;
+    if (!outer || !ort_encloses(outer, inner)) outer = g->rows;
+    while (narrowest->base->level > outer->level) narrowest = narrowest->base->domain;
     return narrowest;
 }
 
@@ -36,16 +44,30 @@ static ort_node *gather_exactly(ort_graph *g, ort_node *x, ort_node *positions) 
                                          .pool = x->type == ORTHANT_INDEX ? x->pool : NULL, .args = {x, positions}});
 }
 
+/* For each item of `inner`, the position of its ancestor in `outer`. The end whose level has fewer trailing zeros is
+ * moved to a level that has more, so that many pairs of domains share the rest of the way. */
+static ort_node *ancestors(ort_graph *g, ort_node *inner, ort_node *outer) {
+    if (inner->domain == outer) return parents(g, inner);
+    ort_node **known = &ort_memo_at(g, (ort_memo_key){ORTHANT_MEMO_ANCESTORS, inner, outer})->node;
+    if (*known) return *known;
+    unsigned step = 1U << __builtin_ctz(inner->level | outer->level);
+    if (step == inner->level - outer->level) step /= 2;
+    ort_node *between = ancestor_at(inner, outer->level & step ? outer->level + step : inner->level - step);
+    ort_node *upper = ancestors(g, between, outer);
+    return *known = gather_exactly(g, upper, ancestors(g, inner, between));
+}
+
 ort_node *ort_lift(ort_graph *g, ort_node *x, ort_node *domain) {
     if (!x->domain || x->domain == domain) return x;
-    return gather_exactly(g, ort_lift(g, x, domain->domain), parents(g, domain));
+    ort_node *from = ort_deeper(x->domain, domain->base);
+    if (domain->level % STRIDE || domain->level - from->level <= STRIDE) from = domain->domain;
+    ort_node *above = ort_lift(g, x, from);
+    return gather_exactly(g, above, ancestors(g, domain, from));
 }
 
 /* For each item of `pool`, the position of its ancestor in `home`. */
 static ort_node *owners(ort_graph *g, ort_node *pool, ort_node *home) {
-    ort_node *child = pool;
-    while (child->domain != home) child = child->domain;
-    return ort_lift(g, parents(g, child), pool);
+    return ort_lift(g, parents(g, ancestor_at(pool, home->level + 1)), pool);
 }
 
 ort_node *ort_reduce(ort_graph *g, ort_reduction how, ort_node *x, ort_node *pool, ort_node *home) {
@@ -60,8 +82,7 @@ ort_node *ort_reduce(ort_graph *g, ort_reduction how, ort_node *x, ort_node *poo
 }
 
 ort_node *ort_widen(ort_graph *g, ort_node *x, ort_node *outer) {
-    while (x->op == ORTHANT_GATHER && x->args[1]->op == ORTHANT_PARENT && x->domain->level > outer->level)
-        x = x->args[0];
+    while (x->op == ORTHANT_GATHER && x->args[1]->lifts && x->domain->level > outer->level) x = x->args[0];
     if (!x->domain || x->domain->level <= outer->level) return x;
     return ort_reduce(g, x->type == ORTHANT_BOOL ? ORTHANT_REDUCE_FIRST_BOOL : ORTHANT_REDUCE_FIRST, x, x->domain,
                       outer);
@@ -69,8 +90,10 @@ ort_node *ort_widen(ort_graph *g, ort_node *x, ort_node *outer) {
 
 ort_node *ort_reached(ort_graph *g, ort_node *inner, ort_node *outer) {
     if (inner == outer) return ort_bool(g, true);
-    return ORTHANT_APPLY(g, outer, ORTHANT_AND, ort_reached(g, inner->domain, outer),
-                         ort_widen(g, inner->args[0], outer));
+    ort_node **known = &ort_memo_at(g, (ort_memo_key){ORTHANT_MEMO_REACHED, inner, outer})->node;
+    if (*known) return *known;
+    ort_node *above = ort_reached(g, inner->domain, outer);
+    return *known = ORTHANT_APPLY(g, outer, ORTHANT_AND, above, ort_widen(g, inner->args[0], outer));
 }
 
 ort_node *ort_gather(ort_graph *g, ort_node *x, ort_node *positions) {
@@ -94,8 +117,10 @@ ort_node *ort_offsets(ort_graph *g, ort_node *pool, ort_node *home) {
     ort_node *own =
         ort_graph_node(g, &(ort_node){ORTHANT_OFFSETS, ORTHANT_INDEX, .domain = pool->domain, .pool = pool});
     if (pool->domain == home) return own;
-    return ort_graph_node(g, &(ort_node){ORTHANT_NEST, ORTHANT_INDEX, .domain = home, .pool = pool,
-                                         .args = {own, ort_offsets(g, pool->domain, home)}});
+    ort_node **known = &ort_memo_at(g, (ort_memo_key){ORTHANT_MEMO_OFFSETS, pool, home})->node;
+    if (*known) return *known;
+    return *known = ort_graph_node(g, &(ort_node){ORTHANT_NEST, ORTHANT_INDEX, .domain = home, .pool = pool,
+                                                  .args = {own, ort_offsets(g, pool->domain, home)}});
 }
 
 ort_node *ort_starts(ort_graph *g, ort_node *pool, ort_node *home) {
@@ -110,7 +135,7 @@ ort_node *ort_counts(ort_graph *g, ort_node *pool, ort_node *home) {
 }
 
 static ort_node *unlifted(ort_node *x) {
-    while (x->op == ORTHANT_GATHER && x->args[1]->op == ORTHANT_PARENT) x = x->args[0];
+    while (x->op == ORTHANT_GATHER && x->args[1]->lifts) x = x->args[0];
     return x;
 }
 
@@ -127,10 +152,11 @@ static bool as_lower_bound(ort_node *test, ort_node **x, int64_t *least) {
 }
 
 bool ort_is_implied(const ort_node *domain, ort_node *at_least) {
+    enum { MOST_SEARCHED = 64 }; /* to miss one costs only a filter that keeps everything */
     ort_node *x, *known;
     int64_t least, known_least;
     if (!as_lower_bound(at_least, &x, &least)) return false;
-    for (; domain; domain = domain->domain)
+    for (int i = 0; domain && i < MOST_SEARCHED; i++, domain = domain->domain)
         if (domain->op == ORTHANT_FILTER && as_lower_bound(domain->args[0], &known, &known_least) && known == x &&
             known_least >= least)
             return true;

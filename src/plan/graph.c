@@ -46,6 +46,24 @@ ort_node *ort_graph_find(ort_graph *g, const ort_node *model) {
     return node;
 }
 
+/* Jumps have the lengths of a skew-binary list, so a search for an ancestor takes logarithmic time. */
+static void link_domain(ort_node *domain) {
+    ort_node *parent = domain->domain;
+    domain->base = domain->op == ORTHANT_FILTER && parent ? parent->base : domain;
+    domain->jump = parent ? parent : domain;
+    if (!parent) return;
+    domain->level = parent->level + 1;
+    const ort_node *far = parent->jump;
+    if (parent->level - far->level == far->level - far->jump->level) domain->jump = far->jump;
+}
+
+static void describe_positions(ort_node *positions) {
+    const ort_node *inner = positions->args[0], *outer = positions->args[1];
+    bool is_gathered = positions->op == ORTHANT_GATHER && inner && outer;
+    positions->parts = is_gathered ? ORTHANT_MIN(inner->parts + outer->parts, 255U) : 1;
+    positions->lifts = is_gathered ? inner->lifts && outer->lifts : positions->op == ORTHANT_PARENT;
+}
+
 ort_node *ort_graph_node(ort_graph *g, const ort_node *model) {
     ort_node *node = ort_graph_find(g, model);
     if (node) return node;
@@ -57,7 +75,8 @@ ort_node *ort_graph_node(ort_graph *g, const ort_node *model) {
                        model->pool, .value = model->value, .at = g->at};
     memcpy(node->args, model->args, sizeof node->args);
     node->id = (unsigned)g->nodes.count;
-    node->level = ort_is_domain(node) && node->domain ? node->domain->level + 1 : 0;
+    if (ort_is_domain(node)) link_domain(node);
+    else if (node->type == ORTHANT_INDEX) describe_positions(node);
     const ort_node *needs[] = {node->domain, node->pool, node->args[0], node->args[1], node->args[2], node->args[3]};
     for (size_t i = 0; i < ORTHANT_COUNT(needs); i++)
         if (needs[i]) node->chain = ORTHANT_MAX(node->chain, needs[i]->chain + 1);

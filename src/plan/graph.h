@@ -65,6 +65,10 @@ struct ort_node {
     /* The rest is not part of a node's identity. */
     const char *at; /* where the query first asked for it */
     unsigned id, chain, level;
+    ort_node *base; /* of a domain: the nearest one at or above it that is not a filter */
+    ort_node *jump; /* of a domain: an ancestor, chosen so that any ancestor is a few jumps away */
+    unsigned parts; /* of positions: how many sets of positions were gathered to make them, at most 255 */
+    bool lifts;     /* of positions: they only take each item to one of its ancestors */
     bool gathered;
     uint64_t spans;       /* the dimensions of a grid that it depends on: see ort_dimension_bit */
     const ort_node *axis; /* if it changes along one dimension only: the index along that */
@@ -80,6 +84,7 @@ typedef struct ort_graph {
     const struct ort_source *source;
     const char *at; /* the place in the query that is being compiled */
     ort_hashset nodes;
+    struct ort_memo_table *memos;
     ort_node *rows;
     uint64_t effort, table_bytes;
     unsigned pass;

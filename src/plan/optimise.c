@@ -61,10 +61,14 @@ static ort_node *gather(ort_graph *g, ort_node *x, ort_node *positions) {
     if (x->op == ORTHANT_PLACE)
         return ort_graph_node(
             g, &(ort_node){ORTHANT_INDEX_TO_INT, ORTHANT_INT, .domain = positions->domain, .args = {positions}});
+    /* Positions of many parts are kept whole. Each cut of a cut-flow would otherwise gather all the earlier ones again.
+     */
+    enum { MOST_REGROUPED = 3 };
+    bool index = x->type == ORTHANT_INDEX, is_long = index && x->parts > MOST_REGROUPED;
     /* Values that are narrowed and then repeated are cheaper to move in those two steps. */
-    if (x->op == ORTHANT_GATHER && (positions->reach != ORTHANT_REPEATS || x->args[1]->reach == ORTHANT_REPEATS))
+    if (x->op == ORTHANT_GATHER && !is_long &&
+        (positions->reach != ORTHANT_REPEATS || x->args[1]->reach == ORTHANT_REPEATS))
         return gather(g, x->args[0], gather(g, x->args[1], positions));
-    bool index = x->type == ORTHANT_INDEX;
     return ort_graph_node(g, &(ort_node){ORTHANT_GATHER,
                                          x->type,
                                          index ? combined_reach(x->reach, positions->reach) : ORTHANT_NARROWS,

@@ -17,7 +17,8 @@ struct ort_fingerprinter {
     ort_error *err;
     uint64_t visit;
     struct print {
-        uint64_t own; /* of the operation and its constants; 0 until it is needed */
+        uint64_t own;  /* of the operation and its constants; 0 until it is needed */
+        uint64_t bare; /* of the node without any data, which is the same for every call; 0 until it is needed */
         uint64_t visit, whole;
     } prints[]; /* by slot */
 };
@@ -135,17 +136,11 @@ static uint64_t of_rows(const ort_fingerprinter *f) {
                 f->box ? ort_hash_bytes(f->box->size, size) : 0);
 }
 
-/* Whether the positions only take each item to one of its ancestors. */
-static bool lifts(const ort_node *positions) {
-    return positions->op == ORTHANT_GATHER ? lifts(positions->args[0]) && lifts(positions->args[1])
-                                           : positions->op == ORTHANT_PARENT;
-}
-
 static uint64_t of_node(ort_fingerprinter *f, const ort_node *node);
 
 static uint64_t compute(ort_fingerprinter *f, const ort_node *node, uint64_t own) {
     if (node->op == ORTHANT_ROWS) return of_rows(f);
-    if (node->op == ORTHANT_GATHER && lifts(node->args[1])) return of_node(f, node->args[0]);
+    if (node->op == ORTHANT_GATHER && node->args[1]->lifts) return of_node(f, node->args[0]);
     /* A fault counts by its condition alone: the rest says where in the query it is. */
     bool first_only = node->op == ORTHANT_FAULT || (node->op >= ORTHANT_LOOKUP && node->op <= ORTHANT_MOMENT);
     uint64_t args[ORTHANT_MAX_OPERANDS] = {0};
@@ -162,7 +157,9 @@ static uint64_t of_node(ort_fingerprinter *f, const ort_node *node) {
     if (!node) return 0;
     struct print *print = &f->prints[node->slot];
     if (!print->own) print->own = of_operation(f->program, node);
-    if (print->visit != f->visit) print->whole = ort_is_constant(node) ? print->own : compute(f, node, print->own);
+    if (ort_is_constant(node)) return print->own;
+    if (!f->box) return print->bare ? print->bare : (print->bare = compute(f, node, print->own));
+    if (print->visit != f->visit) print->whole = compute(f, node, print->own);
     print->visit = f->visit;
     return print->whole;
 }

@@ -15,10 +15,16 @@ static inline ort_interval interval_of(ort_pruner *p, const ort_node *node) {
 
 ort_status ort_pruner_init(ort_pruner *pruner, const ort_program *program, bool enabled, ort_error *err) {
     *pruner = (ort_pruner){program, enabled, .known = calloc(program->node_count, sizeof *pruner->known)};
-    return pruner->known ? ORTHANT_OK : ort_no_memory(err);
+    if (pruner->known && (pruner->domains = calloc(program->node_count, sizeof *pruner->domains))) return ORTHANT_OK;
+    free(pruner->known);
+    pruner->known = NULL;
+    return ort_no_memory(err);
 }
 
-void ort_pruner_free(ort_pruner *pruner) { free(pruner->known); }
+void ort_pruner_free(ort_pruner *pruner) {
+    free(pruner->known);
+    free(pruner->domains);
+}
 
 void ort_pruner_enter(ort_pruner *pruner, const ort_orthant *orthant) {
     pruner->orthant = orthant;
@@ -92,14 +98,25 @@ static int64_t times(int64_t a, int64_t b) {
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
-/* How many items of `pool` each item of `home` has. A domain's own interval is that for the rows. */
-static ort_interval descendants(ort_pruner *p, const ort_node *pool, const ort_node *home) {
-    if (pool == home || pool->op == ORTHANT_ROWS) return ort_ints_between(1, 1);
-    ort_interval above = home->op == ORTHANT_ROWS ? interval_of(p, pool->domain) : descendants(p, pool->domain, home);
+static ort_interval items_below(ort_pruner *p, ort_interval above, const ort_node *pool) {
     if (!above.high.i) return above;
     ort_interval own = interval_of(p, pool->args[0]);
     return ort_ints_between(times(above.low.i, ORTHANT_MAX(own.low.i, 0)),
                             times(above.high.i, ORTHANT_MAX(own.high.i, 0)));
+}
+
+/* A domain's own interval is its items for each row. */
+ort_interval ort_prune_items(ort_pruner *p, const ort_node *pool, const ort_node *home) {
+    if (pool == home || pool->op == ORTHANT_ROWS) return ort_ints_between(1, 1);
+    if (home->op == ORTHANT_ROWS) return items_below(p, interval_of(p, pool->domain), pool);
+    if (pool->domain == home) return items_below(p, ort_ints_between(1, 1), pool);
+    struct ort_known_domain *known = &p->domains[pool->slot];
+    if (known->items_visit != p->visit || known->home != home) {
+        known->items = items_below(p, ort_prune_items(p, pool->domain, home), pool);
+        known->items_visit = p->visit;
+        known->home = home;
+    }
+    return known->items;
 }
 
 static ort_interval sum_interval(const ort_node *node, ort_interval count, ort_interval x) {
@@ -117,7 +134,7 @@ static ort_interval reduction_interval(ort_pruner *p, const ort_node *node) {
     ort_reduction how = (ort_reduction)node->value.i;
     if (how >= ORTHANT_REDUCE_FARGMIN || how == ORTHANT_REDUCE_FPROD || how == ORTHANT_REDUCE_IPROD)
         return ort_interval_of_any(node->type);
-    ort_interval count = descendants(p, node->args[1]->domain, node->domain);
+    ort_interval count = ort_prune_items(p, node->args[1]->domain, node->domain);
     ort_interval of_none = ort_interval_of_one(node->type, (ort_scalar){.f = how == ORTHANT_REDUCE_FMIN   ? INFINITY
                                                                              : how == ORTHANT_REDUCE_FMAX ? -INFINITY
                                                                                                           : 0});
@@ -161,10 +178,10 @@ static ort_interval compute(ort_pruner *p, const ort_node *node) {
     case ORTHANT_ROW_NUMBER:
         return ort_ints_between((int64_t)box->start[0], (int64_t)(box->start[0] + box->size[0] - 1));
     case ORTHANT_GATHER: return interval_of(p, node->args[0]);
-    case ORTHANT_COUNT_OF: return descendants(p, node->args[0]->pool, node->domain);
+    case ORTHANT_COUNT_OF: return ort_prune_items(p, node->args[0]->pool, node->domain);
     case ORTHANT_ROWS:
     case ORTHANT_FILTER:
-    case ORTHANT_EXPAND: return descendants(p, node, p->program->nodes[0]);
+    case ORTHANT_EXPAND: return ort_prune_items(p, node, p->program->nodes[0]);
     case ORTHANT_REDUCE: return reduction_interval(p, node);
     default: return ort_is_map(node) ? map_interval(p, node) : ort_interval_of_any(node->type);
     }
@@ -210,15 +227,15 @@ ort_verdict ort_prune_reach(ort_pruner *pruner) {
 
 /* The outermost domain that has the same items. */
 static const ort_node *unfiltered(ort_pruner *p, const ort_node *domain) {
-    while (domain->op == ORTHANT_FILTER && ort_prune_truth(p, domain->args[0]) == ORTHANT_ALWAYS)
-        domain = domain->domain;
-    return domain;
+    if (domain->op != ORTHANT_FILTER || ort_prune_truth(p, domain->args[0]) != ORTHANT_ALWAYS) return domain;
+    struct ort_known_domain *known = &p->domains[domain->slot];
+    if (known->unfiltered_visit != p->visit) known->unfiltered = unfiltered(p, domain->domain);
+    known->unfiltered_visit = p->visit;
+    return known->unfiltered;
 }
 
 static bool moves_nothing(ort_pruner *p, const ort_node *positions) {
-    if (positions->op == ORTHANT_GATHER)
-        return moves_nothing(p, positions->args[0]) && moves_nothing(p, positions->args[1]);
-    return positions->op == ORTHANT_PARENT && unfiltered(p, positions->domain) != positions->domain;
+    return positions->lifts && unfiltered(p, positions->domain)->level <= positions->pool->level;
 }
 
 /* The abstract of the column that `x` is, whole; or NULL. */

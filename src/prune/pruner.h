@@ -26,6 +26,12 @@ typedef struct ort_pruner {
         ort_interval interval;
         uint64_t start, count; /* of the steps that an axis's interval is of */
     } * known;                 /* by slot */
+    /* For domains, by slot: what would otherwise take a walk up all the filters above. */
+    struct ort_known_domain {
+        uint64_t unfiltered_visit, items_visit;
+        const ort_node *unfiltered, *home;
+        ort_interval items; /* for each item of `home` */
+    } * domains;
 } ort_pruner;
 
 typedef enum ort_verdict { ORTHANT_NEVER, ORTHANT_ALWAYS, ORTHANT_UNKNOWN } ort_verdict;
@@ -42,10 +48,17 @@ void ort_pruner_assume(ort_pruner *pruner, const ort_node *node, ort_interval in
 
 ort_interval ort_prune_range(ort_pruner *pruner, const ort_node *node);
 ort_verdict ort_prune_truth(ort_pruner *pruner, const ort_node *mask);
+/* How many items of `pool` each item of `home`, a domain around it, has. */
+ort_interval ort_prune_items(ort_pruner *pruner, const ort_node *pool, const ort_node *home);
 bool ort_may_fail(ort_pruner *pruner, const ort_check *check);
 
 /* Whether the cells get to some sink, or could fail a check. The entries may be those of a larger node. */
 ort_verdict ort_prune_reach(ort_pruner *pruner);
+
+/* Whether the positions take each item to itself in a domain above, through filters alone. */
+static inline bool ort_only_filters(const ort_node *positions) {
+    return positions->lifts && positions->pool->base == positions->domain->base;
+}
 
 /* What a node gives a count, a total or a mean. */
 typedef struct ort_answer {

@@ -2,7 +2,10 @@
  * the abstract then limits the mean of any part of the leaf. */
 #include "prune/shares.h"
 
-enum { MOST_PIECES = 256 };
+enum {
+    MOST_PIECES = 256,
+    MOST_CUTS = 64, /* that narrow a range; to leave out the earlier ones only widens a bound */
+};
 
 typedef struct sharing {
     ort_pruner *pruner;
@@ -16,12 +19,6 @@ typedef struct sharing {
 static const ort_node *unmoved(const ort_node *x) {
     while (x->op == ORTHANT_GATHER || x->op == ORTHANT_INT_TO_FLOAT) x = x->args[0];
     return x;
-}
-
-bool ort_only_filters(const ort_node *positions) {
-    if (positions->op == ORTHANT_GATHER)
-        return ort_only_filters(positions->args[0]) && ort_only_filters(positions->args[1]);
-    return positions->op == ORTHANT_PARENT && positions->domain->op == ORTHANT_FILTER;
 }
 
 /* The stored column of which `x` is a subset; or NULL. */
@@ -42,8 +39,10 @@ static const ort_abstract *own_abstract(const sharing *job, const ort_node *colu
 
 static ort_between items_of(const sharing *job, const ort_node *domain) {
     if (domain->op == ORTHANT_ROWS) return (ort_between){(double)job->piece.box.cells, (double)job->piece.box.cells};
-    ort_interval each = ort_prune_range(job->pruner, domain->args[0]);
-    ort_between above = items_of(job, domain->domain);
+    const ort_node *home = domain->op == ORTHANT_FILTER ? domain->base : domain->domain;
+    ort_interval each = domain->op == ORTHANT_FILTER ? ort_prune_items(job->pruner, domain, home)
+                                                     : ort_prune_range(job->pruner, domain->args[0]);
+    ort_between above = items_of(job, home);
     ort_between items =
         ort_between_product(above, (ort_between){fmax((double)each.low.i, 0), fmax((double)each.high.i, 0)});
     const ort_abstract *lengths =
@@ -68,7 +67,8 @@ static void apply_cuts(const sharing *job, const ort_node *mask, const ort_node 
 static ort_interval range_of(const sharing *job, const ort_node *x) {
     ort_interval range = ort_prune_range(job->pruner, x);
     const ort_node *column = filtered_column(job, x);
-    for (const ort_node *domain = job->sink->domain; column && domain->op == ORTHANT_FILTER; domain = domain->domain)
+    const ort_node *domain = job->sink->domain;
+    for (int i = 0; column && domain->op == ORTHANT_FILTER && i < MOST_CUTS; i++, domain = domain->domain)
         apply_cuts(job, domain->args[0], column, &range);
     return range;
 }

@@ -4,8 +4,5 @@
 #include "prune/pruner.h"
 #include "result/bounds.h"
 
-/* Whether positions take each item of their pool once at most, by filters alone. */
-bool ort_only_filters(const ort_node *positions);
-
 /* Adds the shares of the pruner's leaf to the sink's tally. False if its groups cannot be told without reading it. */
 bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally);

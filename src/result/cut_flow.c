@@ -15,9 +15,8 @@ size_t ort_next_cut(const ort_results *results, size_t index) {
     if (index >= count || results->is_approximate || !may_be_step(&specs[index])) return 0;
     while (next < count && !may_be_step(&specs[next])) next++;
     if (next == count) return 0;
-    const ort_node *domain = specs[next].domain;
-    while (domain != specs[index].domain && domain->op == ORTHANT_FILTER) domain = domain->domain;
-    return domain == specs[index].domain ? next : 0;
+    const ort_node *outer = specs[index].domain, *inner = specs[next].domain;
+    return outer->base == inner->base && ort_encloses(outer, inner) ? next : 0;
 }
 
 typedef struct step {

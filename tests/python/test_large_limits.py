@@ -74,7 +74,7 @@ QUERIES = {
         56_000,
         LIMITS["OPERATIONS"],
     ),
-    "chain": (lambda size: f"y = x\nfor i in range({size}):\n    y = sin(y)\ntotal('t', y)", 9990, 10_000, 10_000),
+    "chain": (lambda size: f"y = x\nfor i in range({size}):\n    y = sin(y)\ntotal('t', y)", 59_990, 60_000, 60_000),
     "depth": (lambda size: f"total('t', x{' + x' * size})", 990, 1000, 1000),
     "all bins": (lambda size: f"for i in range({size}):\n    hist(f'h{{i}}', x, (9999998, 0, 1))", 10, 11, 10**8),
     "groups": (lambda size: f"for i in range(n * {size}):\n    count('c', by=i)", 10**7, 10**7 + 1, 10**7),

@@ -71,7 +71,7 @@ def test_a_limit_is_exact(dataset, tmp_path, case):
 
 PAST = [
     ("OPERATIONS", "for i in range(90000):\n    total('t', sin(x * i) + cos(x + i) * tan(x - i))"),
-    ("CHAIN", "y = x\nfor i in range(20000):\n    y = sin(y)\ntotal('t', y)"),
+    ("CHAIN", "y = x\nfor i in range(90000):\n    y = sin(y)\ntotal('t', y)"),
     ("UNROLLED", "for i in range(10 ** 15):\n    count('c')"),
     ("UNROLLED", "for i in range(999):\n    for j in range(999):\n        pass\ncount('c')"),
     ("UNROLLED", "total('t', len(combinations(range(60), 16)))"),

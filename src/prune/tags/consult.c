@@ -103,10 +103,16 @@ static uint64_t columns_in(const ort_formula *formula) {
 
 static void add_goal(consulting *self, const ort_node *domain, const ort_node *fault, uint64_t reads) {
     const ort_node *node = fault && fault->domain == domain ? fault : domain;
+    reads |= self->formulas.facts[node->slot].reads;
+    /* Far down a cut-flow, a formula is long and is unlikely to be one of those that are kept. */
+    enum { DEEP = 64 };
+    if (self->goal_count == MOST_GOALS && domain->level > DEEP) {
+        self->read_anyway |= reads;
+        return;
+    }
     ort_formula *formula = ort_formula_for(&self->formulas, domain, node == domain ? NULL : fault);
     goal *same = self->goals, *end = same + self->goal_count;
     while (same < end && !ort_formulas_equal(same->formula, formula)) same++;
-    reads |= self->formulas.facts[node->slot].reads;
     if (!columns_in(formula) || same == self->goals + MOST_GOALS) {
         self->read_anyway |= reads;
         return;

@@ -17,6 +17,9 @@ static void learn(ort_formulas *self, const ort_node *node) {
         if (i < operands) own->tests |= theirs->tests, own->is_pure &= theirs->is_pure;
     }
     if (node->domain) own->reads |= self->facts[node->domain->slot].reads;
+    const ort_node *mask = node->op == ORTHANT_FILTER ? node->args[0] : NULL;
+    bool decides = mask && (ort_is_constant(mask) || self->facts[mask->slot].tests);
+    if (node->domain) own->last_test = decides ? node : self->facts[node->domain->slot].last_test;
 }
 
 void ort_formulas_start(ort_formulas *self) {
@@ -150,10 +153,10 @@ static void gather_tests(ort_formulas *self, ort_formula *whole) {
 }
 
 static ort_formula *for_domain(ort_formulas *self, const ort_node *domain) {
-    if (domain->op == ORTHANT_ROWS) return make(self, ORTHANT_ALL_OF);
-    ort_formula *outer = for_domain(self, domain->domain);
-    return domain->op == ORTHANT_FILTER ? join(self, ORTHANT_ALL_OF, outer, unfold(self, domain->args[0], false))
-                                        : outer;
+    const ort_node *filter = self->facts[domain->slot].last_test;
+    if (!filter) return make(self, ORTHANT_ALL_OF);
+    ort_formula *outer = for_domain(self, filter->domain);
+    return join(self, ORTHANT_ALL_OF, outer, unfold(self, filter->args[0], false));
 }
 
 ort_formula *ort_formula_for(ort_formulas *self, const ort_node *domain, const ort_node *fault) {

@@ -39,9 +39,10 @@ typedef struct ort_formulas {
     ort_arena *arena;
     ort_trap *trap;
     struct ort_node_facts {
-        uint64_t reads; /* a bit for each indexed column that it needs */
-        uint64_t tests; /* the same, of those that it is made from by element-wise operations */
-        bool is_pure;   /* it is made from nothing else */
+        uint64_t reads;            /* a bit for each indexed column that it needs */
+        uint64_t tests;            /* the same, of those that it is made from by element-wise operations */
+        bool is_pure;              /* it is made from nothing else */
+        const ort_node *last_test; /* of a domain: the nearest filter at or above it that a formula has a part for */
         uint64_t visit;
         ort_interval interval;
     } * facts; /* by slot */
