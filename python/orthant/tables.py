@@ -9,10 +9,11 @@ from typing import Any
 import pyarrow as pa
 
 from .calls import Call, warn
-from .errors import DataError, UsageError
+from .errors import DataError, NotFoundError, UsageError
 from .library import ArrowStream, checked
 from .readers import request as requests
 from .readers.source import Source, plain_batches, text_attributes
+from .readers.untyped import columns_of, may_be_untyped, stand_ins
 
 BATCH_BYTES = 16 << 20
 
@@ -75,12 +76,31 @@ def send(
         raise
 
 
-def store_table(call: Call, location: str, table: Any, patterns: list[str], labels: Mapping[str, object]) -> None:
+def _stored_columns(location: str) -> list[requests.Column]:
+    from .dataset import Dataset
+
+    try:
+        with Dataset(location) as dataset:
+            described = [] if dataset.is_grid else dataset.info["columns"]
+    except NotFoundError:
+        return []
+    return [
+        requests.Column(name, column["type"].count("<"), column["type"].rpartition("<")[2].rstrip(">"), path)
+        for column in described
+        for name, path in [(column["name"], column["attributes"].get("path", column["name"]))]
+    ]
+
+
+def store_table(
+    call: Call, location: str, table: Any, patterns: list[str], labels: Mapping[str, object], *, append: bool = False
+) -> None:
     try:
         reader, rows = _reader_of(table)
     except pa.ArrowException as problem:
         raise DataError(f"cannot make a table of it: {problem}") from problem
     request = requests.Request(patterns=[glob.strip() for text in patterns for glob in text.split(",")])
+    if append and any(map(may_be_untyped, reader.schema)):
+        request.stand_ins = stand_ins([*_stored_columns(location), *columns_of(reader.schema)])
     taken = 0
 
     def pieces() -> Iterator[pa.RecordBatch]:
@@ -106,5 +126,7 @@ def store_table(call: Call, location: str, table: Any, patterns: list[str], labe
         send(call, "ort_dataset_write_events", (location,), batches(), lambda: taken / rows if rows else 0.0)
     except requests.BadFileError as problem:
         raise DataError(problem.reason) from None
-    for name, kind in source.left_out.items():
-        warn(f"left out column '{name}', since Orthant cannot hold {kind}")
+    except requests.MismatchError as problem:
+        raise DataError(str(problem)) from None
+    for remark in source.remarks().values():
+        warn(remark)

@@ -6,6 +6,7 @@
 
 #include "base/threads.h"
 #include "dataset/deferred.h"
+#include "ops/definitions/regions.h"
 #include "ops/in_place/sources.h"
 
 enum { EVENTS_IN_A_LEAF = 8192 };
@@ -19,15 +20,23 @@ typedef struct cached_files {
     ort_shelf shelf;
     const char *location; /* of the dataset, on the shelf */
     ort_python reader;    /* the one that listed the columns waits to be asked for some */
+    pid_t owner;          /* of that reader */
     bool has_shelf, is_sound;
 } cached_files;
 
 static void ignore_progress(void *context, const ort_build_progress *progress) { (void)context, (void)progress; }
 static void ignore_message(void *context, const char *message) { (void)context, (void)message; }
 
+/* A forked child must neither use nor end its parent's. */
+static ort_python *own_reader(cached_files *self) {
+    if (self->owner != getpid()) self->reader.pid = 0;
+    self->owner = getpid();
+    return &self->reader;
+}
+
 static void close_files(ort_column_source *source) {
     cached_files *self = (cached_files *)source;
-    ort_python_stop(&self->reader);
+    ort_python_stop(own_reader(self));
     if (self->has_shelf) ort_shelf_close(&self->shelf, self->is_sound);
     ort_arena_free(&self->arena);
     ort_buffer_free(&self->paths);
@@ -63,7 +72,7 @@ static ort_status read_files(cached_files *self, ort_words names, ort_error *err
     ort_build_options options = self->build;
     options.deferring = !names.count;
     options.deferred = names;
-    options.reader = &self->reader;
+    options.reader = own_reader(self);
     ort_status status = ort_build(self->location, &options, &(ort_build_progress){0}, err);
     options.on_progress(options.context, &(ort_build_progress){.done = 1});
     ort_shelf_settle(&self->shelf);
@@ -98,7 +107,7 @@ static ort_status open_files(cached_files *self, const char *const *locations, s
                              const ort_open_options *options, ort_dataset **out, ort_error *err) {
     for (size_t i = 0; i < count; i++) ORTHANT_TRY(ort_list_files(locations[i], &self->arena, &self->paths, err));
     ort_words files = {(const char **)self->paths.bytes, self->paths.size / sizeof(char *)};
-    bool of_events = ort_file_kind_of(files.items[0], &(ort_error){0}) == ORTHANT_EVENT_FILE;
+    bool of_events = ort_holds_events(files.items[0]);
     self->build = (ort_build_options){.mode = ORTHANT_BUILD_REPLACE,
                                       .files = files,
                                       .grid = {.spread = -1},
@@ -122,13 +131,22 @@ static ort_status open_files(cached_files *self, const char *const *locations, s
     return open_or_list(self, out, err);
 }
 
+static ort_status open_dataset(const char *location, ort_dataset **out, ort_error *err) {
+    ort_dataset *dataset;
+    ORTHANT_TRY(ort_dataset_load(location, &dataset, err));
+    ort_status status = ort_regions_check_opened(dataset, err);
+    if (status == ORTHANT_OK) *out = dataset;
+    else ort_dataset_close(dataset);
+    return status;
+}
+
 ort_status ort_open_any(const char *const *locations, size_t count, const ort_open_options *options, ort_dataset **out,
                         ort_error *err) {
     static const ort_open_options defaults;
     if (!options) options = &defaults;
     if (count == 1 && !ort_names_files(*locations)) {
         if (options->tree) return ort_fail(err, ORTHANT_INVALID, "--tree is for files, and '%s' is none", *locations);
-        return ort_dataset_load(*locations, out, err);
+        return open_dataset(*locations, out, err);
     }
     double start = ort_seconds();
     cached_files *self = calloc(1, sizeof *self);

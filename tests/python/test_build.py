@@ -25,14 +25,6 @@ def numbers(tmp_path, name, first, end, column="n"):
     return write(tmp_path / name, {column: np.arange(first, end)})
 
 
-def test_a_file_that_is_named_twice_is_warned_of(tmp_path, dataset):
-    first, second = numbers(tmp_path, "a.arrow", 0, 2), numbers(tmp_path, "b.arrow", 0, 2)
-    (link := tmp_path / "link.arrow").symlink_to(first)
-    message = run("build", dataset, first, second, link, second).stderr
-    assert message.count("is named more than once") == 1 and f"'{link}'" in message and "in all: 2" in message
-    assert info(dataset)["rows"] == 8
-
-
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_format_keeps_types_values_and_order(tmp_path, dataset, kind):
     table = pa.table(
@@ -90,7 +82,7 @@ def test_arrow_encodings_are_undone(tmp_path, dataset):
 
 def test_a_column_that_cannot_be_held_is_named_and_left_out(tmp_path, dataset):
     source = write(tmp_path / "in.parquet", {"n": [1], "when": [datetime.date(2012, 7, 4)], "blob": [[b"\xff"]]})
-    messages = run("build", dataset, source, source).stderr
+    messages = run("build", dataset, source, source, "--repeat").stderr
     assert re.findall(r"left out column '(\w+)'", messages) == ["when", "blob"]
     assert types(dataset) == {"n": "int64"}
 
@@ -151,8 +143,8 @@ def test_types_that_clash_are_refused(tmp_path, dataset, other):
 def test_columns_are_the_union_over_the_files(tmp_path, dataset, leaf_size):
     plain = numbers(tmp_path, "plain.arrow", 0, 3)
     rich = write(tmp_path / "rich.arrow", {"n": [3, 4], "s": ["a", "b"], "hits": [[1], [2, 3]]})
-    run("build", dataset, plain, rich, plain, "--leaf-size", leaf_size)
-    run("build", dataset, rich, "--append")
+    run("build", dataset, plain, rich, plain, "--repeat", "--leaf-size", leaf_size)
+    run("build", dataset, rich, "--append", "--repeat")
     assert select(dataset, s="row.get('s', '-')", hits="len(row.get('hits', []))") == {
         "s": list("---ab---ab"),
         "hits": [0, 0, 0, 1, 2] * 2,
@@ -204,12 +196,12 @@ def test_equal_stripes_are_stored_once(tmp_path):
 
 def test_tree_choice(tmp_path, dataset):
     path = tmp_path / "in.ttree"
-    write(path, {"n": [1]}, tree="Runs")
+    write(path, {"n": [1]}, tree="Tracks")
     run("build", dataset, path)
     assert read(dataset, "n") == {"n": [1]}
     write(path, {"n": [2]}, tree="sub/Hits")
-    assert "Runs, sub/Hits" in run("build", dataset, path, "--replace", status=2).stderr
-    assert "Runs, sub/Hits" in run("build", dataset, path, "--replace", "--tree", "Nope", status=1).stderr
+    assert "Tracks, sub/Hits" in run("build", dataset, path, "--replace", status=2).stderr
+    assert "Tracks, sub/Hits" in run("build", dataset, path, "--replace", "--tree", "Nope", status=1).stderr
     write(path, {"n": [3]}, tree="Events")
     run("build", dataset, path, "--append")
     run("build", dataset, path, "--append", "--tree", "sub/Hits")
@@ -305,7 +297,7 @@ def test_info(tmp_path, dataset):
     common = {"values": 3, "absent_rows": 0}
     assert got == {
         "kind": "events",
-        "format": 1,
+        "format": 2,
         "version": 1,
         "rows": 3,
         "leaf_size": 2,

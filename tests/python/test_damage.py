@@ -88,7 +88,7 @@ def test_skip_bad_takes_no_row_of_a_bad_file_and_records_it(tmp_path, dataset):
     assert "no file could be read" in run("build", dataset, *bad, "--append", "--skip-bad", status=1).stderr
     done = run("build", dataset, bad[0], good, bad[1], "--append", "--skip-bad")
     assert re.findall("skipped '(.*?)'", done.stderr) == list(map(str, bad))
-    run("build", dataset, good, "--append")
+    run("build", dataset, good, "--append", "--repeat")
     assert read(dataset, "x") == {"x": [1, 2, 3, 3]}
     assert [skipped["file"] for skipped in info(dataset)["skipped"]] == list(map(str, bad))
 
@@ -228,4 +228,4 @@ def test_a_later_format_is_refused_as_such(dataset):
     head = bytearray((dataset / "head").read_bytes()[:-8])
     head[8] += 1
     (dataset / "head").write_bytes(head + xxhash.xxh3_64_intdigest(head).to_bytes(8, "little"))
-    assert "format version 2" in run("info", dataset, status=1).stderr
+    assert "format version 3" in run("info", dataset, status=1).stderr

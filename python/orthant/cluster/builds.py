@@ -16,9 +16,10 @@ import pyarrow as pa
 
 from .. import errors
 from ..calls import Call
+from ..environment import EnvironmentFaultError
 from ..library import Handle, Listener, captured_bytes, checked, library
+from ..readers.plan import plan
 from ..readers.request import BadFileError, MismatchError, Request, UsageError
-from ..readers.source import Source
 from ..readers.stream import Item, Table, write_item
 from .exports import exports
 
@@ -28,13 +29,13 @@ class _OneFile(Table):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self.files_read, self.left_out = 0, dict[str, tuple[str, str]]()
+        self.files_read, self.remarks = 0, dict[str, str]()
 
     def check_whole(self, files_read: int) -> None:
         self.files_read = files_read
 
-    def _note_left_out(self, source: Source) -> None:
-        self.left_out = {name: (source.path, kind) for name, kind in source.left_out.items()} | self.left_out
+    def tell_once(self, key: str, message: str) -> None:
+        self.remarks.setdefault(key, message)
 
 
 def _size_of(path: str) -> int | None:
@@ -56,7 +57,9 @@ def run_task(pickled: bytes, number: int) -> bytes:
         except (BadFileError, MismatchError, UsageError) as problem:
             kind = errors.UsageError if isinstance(problem, UsageError) else errors.DataError
             raise kind(str(problem)) from None
-    return pickle.dumps((sink.getvalue().to_pybytes(), table.files_read, own.matched, table.left_out))
+        except EnvironmentFaultError as fault:
+            raise errors.StoreError(str(fault)) from None
+    return pickle.dumps((sink.getvalue().to_pybytes(), table.files_read, own.matched, table.remarks))
 
 
 def _absolute(path: str) -> str:
@@ -67,7 +70,8 @@ def _submit(request: Request, state: str, out: BinaryIO) -> Handle:
     """The job is named by the request and the files' sizes and times, so that the same command goes on with it."""
     if any(len(chain) != len(request.files) for chain in request.friends):
         raise UsageError("with --cluster, --friend needs one file for each input file")
-    request.files, *request.friends = ([*map(_absolute, chain)] for chain in (request.files, *request.friends))
+    new = [number for number, path in enumerate(request.files) if path not in request.known]
+    request.files, *request.friends = ([chain[n] for n in new] for chain in (request.files, *request.friends))
     sizes = {path: _size_of(path) for chain in (request.files, *request.friends) for path in chain}
     times = [os.path.getmtime(path) for path, size in sizes.items() if size is not None]
     pickled = base64.b64encode(pickle.dumps((request, sizes, times))).decode()
@@ -92,20 +96,23 @@ def _pass_on(job: Handle, request: Request, out: BinaryIO) -> Iterator[Item]:
     whole, all_read = Table(request), 0
     for task in range(len(request.files)):
         results = captured_bytes(functools.partial(checked, "ort_private_map_results", job, task))
-        stream, files_read, matched, left_out = pickle.loads(results)
+        stream, files_read, matched, remarks = pickle.loads(results)
         shutil.copyfileobj(pa.CompressedInputStream(pa.BufferReader(stream), "zstd"), out, 1 << 20)
         all_read += files_read
         request.matched |= matched
-        for name, (path, kind) in left_out.items():
-            whole.leave_out(path, name, kind)
+        for key, message in remarks.items():
+            whole.tell_once(key, message)
         yield from whole.message_items()
     exports().ort_private_map_discard(job)
     whole.check_whole(all_read)
 
 
 def read_on_cluster(request: Request, state: str, out: BinaryIO) -> None:
+    request.files, *request.friends = ([*map(_absolute, chain)] for chain in (request.files, *request.friends))
+    for item in plan(request):
+        write_item(out, *item)
     try:
-        for item in _pass_on(_submit(request, state, out), request, out):
+        for item in _pass_on(_submit(request, state, out), request, out) if request.names else []:
             write_item(out, *item)
     except errors.Error as problem:
         raise (UsageError if isinstance(problem, errors.UsageError) else MismatchError)(str(problem)) from None

@@ -13,7 +13,9 @@ from typing import cast
 
 import pyarrow as pa
 
-from .request import BadFileError, MismatchError, Request, ScratchError, UsageError, parse_request, read_words
+from ..environment import environment_fault, require
+from .plan import plan
+from .request import BadFileError, MismatchError, Request, UsageError, parse_request, read_words
 from .stream import Item, Table, write_item
 from .survey import Survey
 
@@ -40,6 +42,7 @@ def _trade_memory_for_speed() -> None:
 def _answers(request: Request, words: Iterator[bytes]) -> Iterator[Item]:
     kept_open = {}
     pa.set_cpu_count(request.threads)
+    yield from plan(request)
     if request.survey:
         survey = Survey(request)
         yield from survey.items()
@@ -47,12 +50,15 @@ def _answers(request: Request, words: Iterator[bytes]) -> Iterator[Item]:
         # The open files know this request, so the next one takes its place.
         vars(request).update(vars(parse_request(words)))
         kept_open = survey.kept_open
-    if request.files:
+        if request.files:
+            yield from plan(request)
+    if request.names:
         yield from Table(request, kept_open).items()
 
 
 def main() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
+    require("pyarrow")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when the command has gone
     # Whatever a library prints must not land in the stream.
     with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as out, ThreadPoolExecutor(1) as reader:
@@ -72,12 +78,14 @@ def main() -> None:
             while item := coming.popleft().result():
                 coming.append(reader.submit(next, items, None))  # read on while the engine takes this one
                 write_item(out, *item)
-        except (BadFileError, MismatchError, ScratchError) as error:
+        except (BadFileError, MismatchError) as error:
             write_item(out, {"error": str(error)}, None)
         except UsageError as error:
             write_item(out, {"error": str(error), "usage": True}, None)
-        except MemoryError:
-            write_item(out, {"error": "out of memory"}, None)
+        except Exception as error:
+            if not (fault := environment_fault(error)):
+                raise
+            write_item(out, {"error": str(fault), "no_memory" if fault.no_memory else "environment": True}, None)
 
 
 if __name__ == "__main__":

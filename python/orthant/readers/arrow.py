@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from .flatten import column_name, plain_columns
-from .request import BadFileError, Request
+from .request import BadFileError, MismatchError, Request
 from .source import Source, text_attributes
 
 END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
@@ -20,15 +20,35 @@ def _empty_batch(schema: pa.Schema) -> pa.RecordBatch:
 def _wanted_fields(schema: pa.Schema, request: Request) -> list[str] | None:
     if not request.patterns and not request.exact:
         return None
-    return [
+    stood_for = {name for (name, _), some in request.stand_ins.items() if any(request.wants(c.name) for c in some)}
+    wanted = [
         field.name
         for field in schema
         if request.may_want_under(field.name)
         and any(
-            request.wants(column_name(path))
+            request.wants(column_name(path)) or column_name(path) in stood_for
             for path, _, _ in plain_columns((field.name,), field, pa.nulls(0, field.type))
         )
     ]
+    return list(dict.fromkeys(wanted))
+
+
+def schema_of(path: str, kind: str) -> pa.Schema:
+    with pa.OSFile(os.fsencode(path)) as handle:
+        if kind == "parquet":
+            return pq.ParquetFile(handle).schema_arrow
+        return (pa.ipc.open_stream if kind == "stream" else pa.ipc.open_file)(handle).schema
+
+
+def _parquet_rows(path: str, footer: pq.FileMetaData) -> int:
+    """The row groups' own counts, since some writers leave the footer's total at 0 or do not keep it up."""
+    groups = [footer.row_group(number) for number in range(footer.num_row_groups)]
+    rows: int = sum(group.num_rows for group in groups)
+    if rows < footer.num_rows:
+        raise BadFileError(path, f"it claims {footer.num_rows} rows and holds {rows}")
+    if any(not group.num_rows and group.num_columns and group.column(0).num_values for group in groups):
+        raise BadFileError(path, "it is damaged: a row group claims no rows and holds values")
+    return rows
 
 
 def open_parquet(path: str, request: Request) -> Source:
@@ -36,10 +56,10 @@ def open_parquet(path: str, request: Request) -> Source:
     # Unbuffered, a whole row group of every column would be in memory at once.
     file = pq.ParquetFile(handle, buffer_size=1 << 16, pre_buffer=False, page_checksum_verification=True)
     schema = file.schema_arrow
-    wanted = _wanted_fields(schema, request)
+    wanted, total = _wanted_fields(schema, request), _parquet_rows(path, file.metadata)
 
     def read() -> Iterator[pa.RecordBatch]:
-        if not file.metadata.num_rows or request.survey:
+        if not total or request.survey:
             yield _empty_batch(schema)
             return
         # Sizes in the footer are of encoded data, which says little: measure some rows instead.
@@ -47,7 +67,7 @@ def open_parquet(path: str, request: Request) -> Source:
         rows = max(1, request.batch_bytes * sample.num_rows // max(sample.nbytes, 8 * sample.num_rows))
         yield from file.iter_batches(rows, columns=wanted, use_threads=request.threads > 1)
 
-    return Source(path, file.metadata.num_rows, read, handle.close, attributes=text_attributes(schema.metadata))
+    return Source(path, total, read, handle.close, attributes=text_attributes(schema.metadata))
 
 
 def open_arrow(path: str, request: Request, *, is_stream: bool) -> Source:
@@ -60,7 +80,11 @@ def open_arrow(path: str, request: Request, *, is_stream: bool) -> Source:
     def batches() -> Iterator[pa.RecordBatch]:
         handle.seek(0)
         if is_stream:
-            yield from pa.ipc.open_stream(handle)
+            while handle.tell() < handle.size():  # streams may have been written one after another
+                stream = pa.ipc.open_stream(handle)
+                if stream.schema != schema:
+                    raise MismatchError(f"'{path}' holds several streams with different columns; give each a file")
+                yield from stream
         else:
             file = pa.ipc.open_file(handle)
             yield from map(file.get_batch, range(file.num_record_batches))

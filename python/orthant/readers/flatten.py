@@ -59,7 +59,7 @@ def _list_offsets(array: pa.Array) -> pa.Array:
 def outer_lists(path: Path, array: pa.Array) -> Iterator[Path]:
     """The lists under ``path`` that are in no other. All the columns in one have its lengths."""
     array = _unwrapped(array)
-    if isinstance(array, pa.StructArray):
+    if pa.types.is_struct(array.type):
         for child, values in zip(array.type, array.flatten(), strict=True):
             yield from outer_lists((*path, child.name), values)
     elif is_list(array.type):
@@ -71,11 +71,13 @@ def plain_columns(
 ) -> Iterator[tuple[Path, pa.Field, pa.Array | None]]:
     """Each column under ``path`` and the field that describes it, with None for one that cannot be held."""
     array = _unwrapped(array)
-    if isinstance(array, pa.StructArray):
+    if pa.types.is_struct(array.type):
         for child, values in zip(array.type, array.flatten(), strict=True):
             yield from plain_columns((*path, child.name), child, values, depth)
     elif is_list(array.type) and depth < MAX_LIST_DEPTH:
-        offsets = _list_offsets(array)
+        offsets, item = _list_offsets(array), array.type.value_field
+        if item.metadata:  # units may be stated for the list or for its items
+            field = field.with_metadata(item.metadata | (field.metadata or {}))
         for inner, described, values in plain_columns(path, field, array.flatten(), depth + 1):
             yield inner, described, None if values is None else pa.LargeListArray.from_arrays(offsets, values)
     else:

@@ -30,22 +30,22 @@ def _named(paths: list[str]) -> str:
     return f"'{paths[0]}' has" if len(paths) == 1 else f"'{paths[0]}' and {len(paths) - 1} more have"
 
 
+def read_chain(
+    paths: list[str], request: Request, on_read: Callable[[Source], None]
+) -> Iterator[tuple[str, pa.RecordBatch]]:
+    for path in paths:
+        source = open_file(path, request)
+        for batch in read_file(source, request):
+            on_read(source)
+            yield path, batch
+
+
 class Chain:
     """The rows of several files, handed out in pieces of any length."""
 
-    def __init__(self, paths: list[str], request: Request, on_read: Callable[[Source], None]) -> None:
-        self._batches = self._read(paths, request, on_read)
-        self.path, self._held = next(self._batches)
-
-    @staticmethod
-    def _read(
-        paths: list[str], request: Request, on_read: Callable[[Source], None]
-    ) -> Iterator[tuple[str, pa.RecordBatch]]:
-        for path in paths:
-            source = open_file(path, request)
-            for batch in read_file(source, request):
-                on_read(source)
-                yield path, batch
+    def __init__(self, batches: Iterator[tuple[str, pa.RecordBatch]]) -> None:
+        self._batches = batches
+        self.path, self._held = next(batches)
 
     def available(self, wanted: int) -> int:
         while wanted and not self._held.num_rows:
@@ -55,6 +55,10 @@ class Chain:
     def take(self, rows: int) -> pa.RecordBatch:
         taken, self._held = self._held.slice(0, rows), self._held.slice(rows)
         return taken
+
+    def skip(self, rows: int) -> None:
+        while rows:
+            rows -= self.take(self.available(rows)).num_rows
 
 
 def with_friends(batch: pa.RecordBatch, path: str, chains: list[Chain]) -> Iterator[pa.RecordBatch]:

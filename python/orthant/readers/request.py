@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from io import BufferedIOBase
+from typing import Any, NamedTuple
 
 Label = bool | int | float | str
 
@@ -23,12 +24,37 @@ class MismatchError(Exception):
     """Readable files that do not make one table."""
 
 
-class ScratchError(Exception):
-    """A temporary file failed, which is no fault of the input."""
-
-
 class UsageError(Exception):
     """The command is at fault."""
+
+
+class Column(NamedTuple):
+    name: str
+    depth: int  # of lists
+    item: str  # the type of the values: "null" if there is none
+    path: str  # the name, with a dot before each member of a record
+
+
+@dataclass
+class Stored:
+    """The dataset that the files are appended to. src/ops/stored_facts.c writes it."""
+
+    location: str = ""
+    version: int = 0
+    has_tape: bool = False
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    sorted: list[dict[str, Any]] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    inherited_names: dict[str, bool] = field(default_factory=dict)  # of row.file, in a subset that lists no sources
+
+
+@dataclass
+class UsualTable:
+    """Where the other files have their events, and the columns there, or a file that has them."""
+
+    names: list[str]
+    columns: list[str] = field(default_factory=list)
+    file: str | None = None
 
 
 @dataclass
@@ -40,11 +66,22 @@ class Request:
     tree: str | None = None
     cluster: str | None = None
     skip_bad: bool = False
+    repeat: bool = False
+    stored: Stored | None = None
     memory: int = 1 << 30
     threads: int = 1
     survey: bool = False  # only the names and types of the columns
     exact: set[str] = field(default_factory=set)  # if any, only the columns of these names
     matched: set[str] = field(default_factory=set)
+    # plan.py sets these.
+    keys: dict[str, dict[str, Label | None]] = field(default_factory=dict)  # of each main file's partition
+    known: dict[str, int] = field(default_factory=dict)  # the files that the dataset has already, and their rows
+    names: dict[str, str] = field(default_factory=dict)  # row.file for each of the others
+    usual_table: UsualTable | None = None
+    stand_ins: dict[tuple[str, int], list[Column]] = field(default_factory=dict)  # see untyped.py
+
+    def labels_of(self, path: str) -> dict[str, Label | None]:
+        return {**self.keys[path], **self.labels}
 
     @property
     def batch_bytes(self) -> int:
@@ -75,6 +112,11 @@ def flat_name(name: str) -> str:
     return name.replace(".", "_")
 
 
+def as_text(text: str) -> str:
+    """File names may be any bytes; what is stored must be UTF-8."""
+    return os.fsencode(text).decode(errors="replace")
+
+
 def parse_label(text: str) -> tuple[str, Label]:
     """The value is a bool, a number or a quoted string if it is spelled as one, and otherwise text."""
     name, equals, value = text.partition("=")
@@ -91,7 +133,7 @@ def parse_label(text: str) -> tuple[str, Label]:
 def read_words(stream: BufferedIOBase) -> Iterator[bytes]:
     """Each as soon as it has come, since the command may wait for an answer before it sends more."""
     rest = b""
-    while more := stream.read1():
+    while more := stream.read1(1 << 20):
         *words, rest = (rest + more).split(b"\0")
         yield from words
 
@@ -111,7 +153,14 @@ def parse_request(words: Iterator[bytes]) -> Request:
             case "columns":
                 request.patterns += [glob.strip() for glob in value.split(",") if glob.strip()] or [value]
             case "label":
-                request.labels.update([parse_label(value)])
+                name, label = parse_label(value)
+                if repr(request.labels.setdefault(name, label)) != repr(label):
+                    raise UsageError(f"--label {name} has two values; a label is for all the files of one call")
+            case "stored":
+                request.stored = Stored(**json.loads(word.partition(b"=")[2].decode(errors="replace")))
+                request.stored.columns = [Column(*column) for column in request.stored.columns]
+            case "repeat":
+                request.repeat = True
             case "tree":
                 request.tree = value
             case "cluster":

@@ -4,7 +4,7 @@ import functools
 import os
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +12,13 @@ import awkward as ak
 import pyarrow as pa
 import uproot
 
+from ..environment import environment_fault
 from .baskets import plain_array
-from .request import BadFileError, Request, flat_name
-from .source import Source, choose_table, make_batch
+from .leaf_lists import leaf_list_array, leaf_list_type
+from .request import BadFileError, MismatchError, Request, UsualTable, flat_name
+from .root_tables import choose_table, table_keys
+from .source import Source, cannot_hold, make_batch
 from .spans import Span, span_batches
-
-TABLE_CLASSES = ("TTree", "TNtuple", "TNtupleD", "ROOT::RNTuple")
-
-# How uproot refuses a type, as opposed to failing on damage.
-UNSUPPORTED = (
-    uproot.interpretation.objects.CannotBeAwkward,
-    uproot.interpretation.identify.UnknownInterpretation,
-    NotImplementedError,
-)
 
 
 def _text(title: str | None) -> str:
@@ -37,9 +31,18 @@ def _wanted(name: str, form: Any, request: Request) -> bool:
     return bool([column for column in columns if request.wants(column)])
 
 
-def _leave_out(name: str, typename: str, source: Source, request: Request) -> None:
+def _leave_out(name: str, why: str, source: Source, request: Request) -> None:
     if request.wants(flat_name(name)):
-        source.left_out[flat_name(name)] = typename
+        source.left_out[flat_name(name)] = why
+
+
+def _raise_if_environment(error: Exception) -> None:
+    if environment_fault(error):
+        raise error
+
+
+def _arrow(array: Any) -> pa.Array:
+    return ak.to_arrow(array, extensionarray=False)
 
 
 def _branch_name(branch: Any) -> str:
@@ -51,19 +54,64 @@ def _branch_name(branch: Any) -> str:
     return f"{_branch_name(branch.parent)}.{name.removeprefix(own + '.')}"
 
 
+def _data_branches(tree: Any) -> list[Any]:
+    """A parent's members hold its data, and TObject's bookkeeping is no data."""
+    leaves = (branch for branch in tree.itervalues(recursive=True) if not branch.branches)
+    return [branch for branch in leaves if not _branch_name(branch).endswith((".fUniqueID", ".fBits"))]
+
+
+def _named_branches(tree: Any, source: Source, request: Request) -> dict[str, Any]:
+    """Of branches with one name, the first. ``w[0]`` and ``w[1]`` keep the brackets that tell them apart."""
+    alike: dict[str, list[Any]] = {}
+    for branch in _data_branches(tree):
+        if request.may_want_under(name := _branch_name(branch)) or "[" in branch.name:
+            alike.setdefault(name, []).append(branch)
+    named: dict[str, Any] = {}
+    for stem, branches in alike.items():
+        indices = [re.sub(r".*?((\[\w*\])*)$", r"\1", branch.name, count=1) for branch in branches]
+        for branch, index in zip(branches, indices, strict=True):
+            name = stem + index if len(set(indices)) > 1 else stem
+            if named.setdefault(name, branch) is not branch and request.wants(flat_name(name)):
+                source.repeated.add(flat_name(name))
+    return named
+
+
+def _tree_rows(path: str, tree: Any) -> int:
+    """A tree whose branches were filled one by one may never have been told its entries."""
+    rows, counts = int(tree.num_entries), {int(branch.num_entries) for branch in tree.branches}
+    if rows in counts and rows:
+        return rows
+    counts = {int(branch.num_entries) for branch in _data_branches(tree)} - {0}
+    if not rows and len(counts) > 1:
+        raise MismatchError(f"'{path}': its tree has no entries, and its branches have different numbers of them")
+    if counts and max(counts) < rows:
+        raise BadFileError(path, f"it claims {rows} rows and holds {max(counts)}")
+    return rows or max(counts, default=0)
+
+
+def _branch_form(branch: Any) -> Any:
+    if entry := leaf_list_type(branch):
+        return ak.from_arrow(leaf_list_array(branch, entry, 0, 0)).layout.form
+    return branch.interpretation.awkward_form(branch.file)
+
+
 def _wanted_branches(tree: Any, source: Source, request: Request) -> dict[str, Any]:
     branches = {}
-    for branch in tree.itervalues(recursive=True):
-        name = _branch_name(branch)
-        if branch.branches or name.endswith((".fUniqueID", ".fBits")):
-            continue  # a parent's members hold its data; TObject's bookkeeping is no data
-        if not request.may_want_under(name):
-            continue
+    # A tree may have been cut short on purpose, and then every branch is longer.
+    fitting = min((n for branch in _data_branches(tree) if (n := branch.num_entries) >= source.rows), default=0)
+    for name, branch in _named_branches(tree, source, request).items():
         try:
-            if not _wanted(name, branch.interpretation.awkward_form(tree.file), request):
+            if not _wanted(name, _branch_form(branch), request):
                 continue
-        except UNSUPPORTED:
-            _leave_out(name, branch.typename, source, request)
+        except Exception as error:  # the tree's record has been read, so this is a type that uproot does not know
+            _raise_if_environment(error)
+            _leave_out(
+                name, cannot_hold(branch.title if branch.typename == "unknown" else branch.typename), source, request
+            )
+            continue
+        if branch.num_entries != fitting or fitting < source.rows:
+            # It was switched off or added on the way, and nothing says to which events its entries belong.
+            source.left_out[flat_name(name)] = f"it has {branch.num_entries} entries for {source.rows} events"
             continue
         branches[name] = branch
         if branch.count_leaf is not None:
@@ -91,16 +139,24 @@ def _tree_spans(tree: Any, source: Source, request: Request) -> Iterator[Span]:
     branches = _wanted_branches(tree, source, request)
 
     def read(start: int, stop: int, name: str) -> pa.Array | None:
-        if (plain := plain_array(branches[name], start, stop)) is not None:
+        branch = branches[name]
+        if entry := leaf_list_type(branch):
+            return leaf_list_array(branch, entry, start, stop)
+        if (plain := plain_array(branch, start, stop)) is not None:
             return plain
         try:
-            array = branches[name].array(entry_start=start, entry_stop=stop, array_cache=None)
-        except (*UNSUPPORTED, ValueError, uproot.DeserializationError):
-            if start or not _holds_sound_objects(branches[name]):
+            return _arrow(branch.array(entry_start=start, entry_stop=stop, array_cache=None))
+        except Exception as error:
+            _raise_if_environment(error)
+            if not _holds_sound_objects(branch):
                 raise
-            _leave_out(name, branches.pop(name).typename, source, request)
+            if start or request.exact:  # it has been promised
+                raise MismatchError(
+                    f"'{source.path}': uproot cannot read the {branch.typename} in branch '{name}'; "
+                    "build a dataset without it, with --columns"
+                ) from None
+            _leave_out(name, cannot_hold(branches.pop(name).typename), source, request)
             return None
-        return ak.to_arrow(array, extensionarray=False)
 
     largest = max(branches.values(), key=lambda branch: branch.uncompressed_bytes, default=None)
     row_bytes = sum(max(branch.uncompressed_bytes / max(source.rows, 1), 1) for branch in branches.values())
@@ -125,8 +181,9 @@ def _wanted_fields(ntuple: Any, source: Source, request: Request) -> list[str]:
         try:
             if not _wanted(field.name, field.to_akform()[0].contents[0], request):
                 continue
-        except UNSUPPORTED:
-            _leave_out(field.name, field.typename, source, request)
+        except Exception as error:  # the header has a checksum, so this is a type that uproot does not know
+            _raise_if_environment(error)
+            _leave_out(field.name, cannot_hold(field.typename), source, request)
             continue
         names.append(field.name)
         if field.record.source_field_id is not None:
@@ -141,8 +198,11 @@ def _ntuple_spans(ntuple: Any, source: Source, request: Request) -> Iterator[Spa
     names = _wanted_fields(ntuple, source, request)
     kept, lock = set(names), threading.Lock()
 
+    def top_name(field: Any) -> str:
+        return str(field.name) if field.top_level else top_name(field.parent)
+
     def is_kept(field: Any) -> bool:
-        return field.name in kept if field.top_level else is_kept(field.parent)
+        return top_name(field) in kept
 
     def lazy_columns(start: int, stop: int) -> dict[str, Any]:
         if not names:
@@ -150,41 +210,77 @@ def _ntuple_spans(ntuple: Any, source: Source, request: Request) -> Iterator[Spa
         arrays = ntuple.arrays(filter_field=is_kept, entry_start=start, entry_stop=stop, array_cache=None, virtual=True)
         return {name: arrays[name] for name in names}
 
-    def read(columns: dict[str, Any], name: str) -> pa.Array:
+    def read(columns: dict[str, Any], start: int, stop: int, name: str) -> pa.Array:
         # Taken out, since a lazy array keeps what it has read; locked, since columns share their lazy offsets.
         with lock:
-            array = ak.materialize(columns.pop(name))
-        return ak.to_arrow(array, extensionarray=False)
+            try:
+                array = ak.materialize(columns.pop(name))
+            except ValueError:  # uproot's lazy arrays miscount a field that was added after the first entries
+                whole = ntuple.arrays(
+                    filter_field=lambda field: top_name(field) == name,
+                    entry_start=start,
+                    entry_stop=stop,
+                    array_cache=None,
+                )
+                array = whole[name]
+        return _arrow(array)
 
     starts = [int(cluster.num_first_entry) for cluster in ntuple.cluster_summaries] or [0]
     for start, stop in zip(starts, [*starts[1:], source.rows], strict=True):
         columns = lazy_columns(start, stop)
         size = sum(array.nbytes for array in columns.values())
-        yield Span(stop - start, size, names, functools.partial(read, columns))
+        yield Span(stop - start, size, names, functools.partial(read, columns, start, stop))
 
 
 def _empty_batch(table: Any, source: Source, request: Request) -> pa.RecordBatch:
     """From the types alone, of which a file has few."""
     if isinstance(table, uproot.TTree):
-        branches = _wanted_branches(table, source, request)
-        forms = {name: branch.interpretation.awkward_form(table.file) for name, branch in branches.items()}
+        forms = {name: _branch_form(branch) for name, branch in _wanted_branches(table, source, request).items()}
     else:
         names = set(_wanted_fields(table, source, request))
         forms = {field.name: field.to_akform()[0].contents[0] for field in table.fields if field.name in names}
     kinds = {name: str(form.type) for name, form in forms.items()}
     samples = {kinds[name]: form for name, form in forms.items()}
-    arrays = {kind: ak.to_arrow(form.length_zero_array(), extensionarray=False) for kind, form in samples.items()}
+    arrays = {kind: _arrow(form.length_zero_array()) for kind, form in samples.items()}
     return make_batch([(pa.field(name, arrays[kind].type), arrays[kind]) for name, kind in kinds.items()], 0)
 
 
-def open_root(path: str, request: Request) -> Source:
+def _open(path: str) -> Any:
     # A handle, so that a colon in the name is not taken for an object's; plain reads, so that memory stays bounded.
     file = uproot.open(Path(path).open("rb"), array_cache=None, object_cache=None)  # noqa: SIM115
     if os.path.getsize(path) < file.file.fEND:
         raise BadFileError(path, f"it is cut short, at {os.path.getsize(path)} of {file.file.fEND} bytes")
-    classes = file.classnames(cycle=False)
-    name = choose_table(path, [key for key, kind in classes.items() if kind in TABLE_CLASSES], request.tree)
-    table = file[name]
+    return file
+
+
+def has_events(path: str) -> bool:
+    with _open(path) as file:
+        return "Events" in table_keys(file)
+
+
+def _collections(names: Iterable[str]) -> set[str]:
+    return {flat_name(name).partition("_")[0] for name in names}
+
+
+def _check_is_usual(path: str, name: str, table: Any, usual: UsualTable) -> None:
+    """A file's only table may be what is left when its events are lost. Then it is unlike the other files' events."""
+    if not usual.columns and usual.file:
+        with _open(usual.file) as file:
+            usual.columns = table_keys(file)["Events"].get().keys(recursive=False)
+    theirs = _collections(usual.columns)
+    if 2 * len(theirs & _collections(table.keys(recursive=False))) < len(theirs):
+        raise BadFileError(
+            path, f"it has no table '{usual.names[0]}', as the other files have, only: {name}; --tree reads that one"
+        )
+
+
+def open_root(path: str, request: Request) -> Source:
+    file = _open(path)
+    keys = table_keys(file)
+    name = choose_table(path, list(keys), request.tree)
+    table, usual = keys[name].get(), request.usual_table
+    if usual and path in request.keys and name not in ("Events", *usual.names):  # a friend has tables of its own
+        _check_is_usual(path, name, table, usual)
 
     def read() -> Iterator[pa.RecordBatch]:
         if request.survey:
@@ -194,5 +290,6 @@ def open_root(path: str, request: Request) -> Source:
             yield from span_batches(span, request)
 
     attributes = {"title": _text(table.title)} if table.title else {}
-    source = Source(path, int(table.num_entries), read, file.close, table=name, attributes=attributes)
+    rows = _tree_rows(path, table) if isinstance(table, uproot.TTree) else int(table.num_entries)
+    source = Source(path, rows, read, file.close, table=name, attributes=attributes)
     return source

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
-from .flatten import column_name, plain_columns
-from .request import BadFileError, Request, UsageError
+from .flatten import Path, column_name, plain_columns
+from .request import BadFileError, MismatchError, Request
+from .untyped import deepened, depth_and_item
 
 Attributes = dict[str, str]
 
@@ -24,7 +25,15 @@ class Source:
     attributes: Attributes = field(default_factory=dict)
     titles: dict[str, str] = field(default_factory=dict)
     counters: dict[str, int] = field(default_factory=dict)  # fields with one number here have the same lengths
-    left_out: dict[str, str] = field(default_factory=dict)  # column: what it is
+    left_out: dict[str, str] = field(default_factory=dict)  # column: why
+    repeated: set[str] = field(default_factory=set)  # names that several columns have
+
+    def remarks(self) -> dict[str, str]:
+        """What the user is to be told, by a key under which it is told once for all the files."""
+        left_out = {name: f"left out column '{name}', since {why}" for name, why in self.left_out.items()}
+        return left_out | {
+            f"{name}\0": f"several columns are called '{name}'; the first is read" for name in sorted(self.repeated)
+        }
 
 
 def text_attributes(metadata: Mapping[bytes, bytes] | None) -> Attributes:
@@ -37,31 +46,54 @@ def text_attributes(metadata: Mapping[bytes, bytes] | None) -> Attributes:
     }
 
 
+def cannot_hold(kind: str) -> str:
+    return f"Orthant cannot hold {kind}"
+
+
+def _columns(
+    batch: pa.RecordBatch, source: Source, request: Request
+) -> Iterator[tuple[Path, pa.Field, pa.Array | None]]:
+    seen: set[Path] = set()
+    for top, array in zip(batch.schema, batch.columns, strict=True):
+        for path, described, values in plain_columns((top.name,), top, array):
+            if path in seen:
+                source.repeated.add(column_name(path))
+                continue
+            seen.add(path)
+            depth, item = depth_and_item(values.type) if request.stand_ins and values is not None else (0, None)
+            if item == pa.null() and (columns := request.stand_ins.get((column_name(path), depth))):
+                for column in columns:
+                    yield tuple(column.path.split(".")), pa.field("", pa.null()), deepened(values, column.depth)
+            else:
+                yield path, described, values
+
+
 def plain_batches(source: Source, request: Request) -> Iterator[pa.RecordBatch]:
     """The wanted columns. Adds those that cannot be held to ``source.left_out``."""
     fields: dict[str, pa.Field] = {}
     wanted: dict[str, bool] = {}
     for batch in source.read():
         columns: dict[str, pa.Array] = {}
-        for top, array in zip(batch.schema, batch.columns, strict=True):
-            for path, described, values in plain_columns((top.name,), top, array):
-                name = column_name(path)
-                if name not in fields:
-                    attributes = text_attributes(described.metadata)
-                    attributes |= {"title": source.titles[name]} if name in source.titles else {}
-                    attributes |= {"path": ".".join(path)} if (name,) != path else {}
-                    metadata = {"orthant": json.dumps(attributes)} if attributes else None
-                    fields[name] = pa.field(name, pa.null(), metadata=metadata)
-                    wanted[name] = request.wants(name)
-                if not wanted[name]:
-                    continue
-                if values is None or "\0" in name:
-                    source.left_out[name] = str(described.type) if values is None else "a name with a NUL"
-                elif name in columns and not same_values(columns[name], values):
-                    raise BadFileError(source.path, f"two different columns are both called '{name}'")
-                else:
-                    _check_text(values, name, source)
-                    columns[name] = values
+        for path, described, values in _columns(batch, source, request):
+            name = column_name(path)
+            if name not in fields:
+                attributes = text_attributes(described.metadata)
+                attributes |= {"title": source.titles[name]} if name in source.titles else {}
+                attributes |= {"path": ".".join(path)} if (name,) != path else {}
+                metadata = {"orthant": json.dumps(attributes)} if attributes else None
+                fields[name] = pa.field(name, pa.null(), metadata=metadata)
+                wanted[name] = request.wants(name)
+            if not wanted[name]:
+                continue
+            if values is None or "\0" in name:
+                source.left_out[name] = cannot_hold(str(described.type) if values is None else "a name with a NUL")
+            elif name in columns and not same_values(columns[name], values):
+                raise MismatchError(
+                    f"'{source.path}': two different columns are both called '{name}'; leave them out with --columns"
+                )
+            else:
+                _check_text(values, name, source)
+                columns[name] = values
         yield make_batch(
             [(fields[name].with_type(array.type), array) for name, array in columns.items()], batch.num_rows
         )
@@ -96,15 +128,3 @@ def same_values(a: pa.Array, b: pa.Array) -> bool:
     if pa.types.is_floating(a.type) and a.type == b.type:
         return bool(((a.to_numpy() == b.to_numpy()) | (a.is_nan().to_numpy(False) & b.is_nan().to_numpy(False))).all())
     return bool(a.equals(b))
-
-
-def choose_table(path: str, tables: list[str], asked: str | None) -> str:
-    """``--tree``, else ``Events``, else the only one."""
-    for name in [asked] if asked else ["Events", *(tables if len(tables) == 1 else [])]:
-        if name in tables:
-            return name
-    if not tables:
-        raise BadFileError(path, "it holds no TTree or RNTuple")
-    if asked:
-        raise BadFileError(path, f"it has no table '{asked}', only: {', '.join(tables)}")
-    raise UsageError(f"'{path}' has several tables; choose one with --tree: {', '.join(tables)}")

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from .request import Request, ScratchError
+from ..environment import EnvironmentFaultError
+from .request import Request
 from .source import make_batch
 
 MOST_BATCHES_HELD = 4
@@ -51,7 +52,7 @@ class _Scratch:
                 while data.size:
                     data = data.slice(self.file.write(data))
             except OSError as error:
-                raise ScratchError(
+                raise EnvironmentFaultError(
                     f"cannot write a temporary file in '{tempfile.gettempdir()}': {error.strerror}; "
                     "choose another place with TMPDIR, or raise --memory"
                 ) from error

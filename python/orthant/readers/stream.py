@@ -1,26 +1,21 @@
-"""Writes the files of a request as Arrow streams. src/ops/build.c describes the notes that they carry."""
+"""Writes the files of a request as Arrow streams. src/ops/build_events.c describes the notes that they carry."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from .files import open_file, read_file
-from .friends import Chain, check_lengths, with_friends
-from .request import BadFileError, Label, MismatchError, Request, UsageError
+from .files import blaming, open_file, read_file
+from .friends import Chain, check_lengths, read_chain, with_friends
+from .identity import identity_of
+from .request import BadFileError, Label, MismatchError, Request, UsageError, as_text
 from .source import Source
 
 FILE_COLUMN = ".file"
 
 Note = dict[str, Any]
 Item = tuple[Note | None, pa.RecordBatch | None]
-
-
-def as_text(text: str) -> str:
-    """File names may be any bytes; what is stored must be UTF-8."""
-    return os.fsencode(text).decode(errors="replace")
 
 
 def write_item(out: BinaryIO, note: Note | None, batch: pa.RecordBatch | None) -> None:
@@ -39,7 +34,7 @@ class Table:
     def __init__(self, request: Request, already_open: dict[str, Source] | None = None) -> None:
         self._request = request
         self._already_open = already_open or {}
-        self._left_out: set[str] = set()
+        self._told: set[str] = set()
         self._messages: list[str] = []
 
     def items(self) -> Iterator[Item]:
@@ -50,6 +45,10 @@ class Table:
             )
         chains = [] if request.skip_bad else self._open_friends(request.files, request.friends)
         for number, path in enumerate(request.files):
+            if path in request.known:
+                for chain in [] if request.skip_bad else chains:
+                    chain.skip(request.known[path])
+                continue
             yield {"opening": path}, None
             if request.skip_bad:
                 friends = [[chain[number]] for chain in request.friends]
@@ -66,9 +65,9 @@ class Table:
 
     def check_whole(self, files_read: int) -> None:
         request = self._request
-        if not files_read:
+        if not files_read and not request.known:
             raise MismatchError("no file could be read")
-        if unmatched := [pattern for pattern in request.patterns if pattern not in request.matched]:
+        if files_read and (unmatched := [pattern for pattern in request.patterns if pattern not in request.matched]):
             raise UsageError(f"no column matches --columns '{unmatched[0]}'")
 
     def _read_through(self, paths: list[str]) -> None:
@@ -79,25 +78,29 @@ class Table:
 
     def _open_friends(self, files: list[str], friends: list[list[str]]) -> list[Chain]:
         check_lengths(files, friends, self._request)
-        return [Chain(chain, self._request, self._note_left_out) for chain in friends]
+        return [Chain(read_chain(chain, self._request, self._note_remarks)) for chain in friends]
 
-    def _note_left_out(self, source: Source) -> None:
-        for name, kind in source.left_out.items():
-            self.leave_out(source.path, name, kind)
+    def _note_remarks(self, source: Source) -> None:
+        for key, remark in source.remarks().items():
+            self.tell_once(key, f"'{source.path}': {remark}")
 
-    def leave_out(self, path: str, name: str, kind: str) -> None:
-        if name not in self._left_out:
-            self._left_out.add(name)
-            self._messages.append(f"'{path}': left out column '{name}', since Orthant cannot hold {kind}")
+    def tell_once(self, key: str, message: str) -> None:
+        if key not in self._told:
+            self._told.add(key)
+            self._messages.append(message)
 
     def _with_constants(self, batch: pa.RecordBatch, path: str) -> Iterator[pa.RecordBatch]:
         """In pieces, at least one, since the constants may be far wider than a narrow table's own rows."""
-        constants: dict[str, Label] = {**self._request.labels, FILE_COLUMN: os.path.basename(path)}
-        if self._request.exact and FILE_COLUMN not in self._request.exact:
+        request, own = self._request, set(batch.schema.names)
+        if taken := request.labels.keys() & own:
+            raise UsageError(f"--label {min(taken)}: '{path}' has a column of that name")
+        keys = {name: value for name, value in request.keys[path].items() if name not in own and request.wants(name)}
+        constants: dict[str, Label | None] = {**keys, **request.labels}
+        if not request.exact or FILE_COLUMN in request.exact:
+            constants[FILE_COLUMN] = request.names[path]
+        if not constants:
             yield batch
             return
-        if taken := constants.keys() & batch.schema.names:
-            raise UsageError(f"--label {min(taken)}: '{path}' has a column of that name")
         step = max(1, self._request.batch_bytes // sum(8 + len(str(value)) for value in constants.values()))
         for start in range(0, max(batch.num_rows, 1), step):
             piece = batch.slice(start, min(step, batch.num_rows - start))
@@ -109,6 +112,9 @@ class Table:
     def _source_note(self, source: Source, friends: Sequence[Chain] = ()) -> Note:
         record: Note = {"file": source.path, "rows": source.rows} | ({"table": source.table} if source.table else {})
         record |= {"friends": [chain.path for chain in friends]} if friends else {}
+        if not self._request.survey and not self._request.exact:  # nothing is appended to files that are queried
+            with blaming(source.path):
+                record["identity"] = identity_of(source.path, self._request)
         return {"source": record, "attributes": source.attributes}
 
     def message_items(self) -> Iterator[Item]:
@@ -119,7 +125,7 @@ class Table:
         source = self._already_open.pop(path, None) or open_file(path, self._request)
         schema = None
         for own in read_file(source, self._request):
-            self._note_left_out(source)
+            self._note_remarks(source)
             joined = with_friends(own, path, chains) if chains else [own]
             for batch in (piece for part in joined for piece in self._with_constants(part, path)):
                 if schema is None:

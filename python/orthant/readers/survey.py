@@ -43,7 +43,7 @@ class Survey(Table):
             stored = next(source.read())
             self._unaligned |= _unaligned_prefixes(source, stored)
             empty = next(plain_batches(dataclasses.replace(source, read=lambda: iter([stored])), self._request))
-        self._note_left_out(source)
+        self._note_remarks(source)
         source.left_out.clear()
         yield self._source_note(source), next(self._with_constants(empty, path))
         yield {"rows": True}, make_batch([], source.rows)

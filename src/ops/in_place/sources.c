@@ -14,11 +14,42 @@
 
 static bool is_glob(const char *location) { return strpbrk(location, "*?[") && access(location, F_OK) != 0; }
 
+static int by_name(const FTSENT **a, const FTSENT **b) { return strcmp((*a)->fts_name, (*b)->fts_name); }
+
+/* As in python/orthant/readers/folders.py: _SUCCESS, checksums and unfinished parts are no input. */
+static bool is_passed_over(FTS *tree, FTSENT *entry) {
+    bool is_partition = entry->fts_info != FTS_F && strchr(entry->fts_name, '=');
+    bool passed = entry->fts_level && strchr("._", entry->fts_name[0]) && !is_partition;
+    if (passed) fts_set(tree, entry, FTS_SKIP);
+    return passed;
+}
+
+bool ort_holds_events(const char *path) {
+    enum { MOST_ENTRIES = 100 }; /* a wrong name may be that of a vast tree */
+    FTS *tree = fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, by_name);
+    bool found = false;
+    int entries = 0;
+    for (FTSENT *entry; tree && !found && entries < MOST_ENTRIES && (entry = fts_read(tree));) {
+        if (is_passed_over(tree, entry)) continue;
+        entries++;
+        found = entry->fts_info == FTS_F && ort_file_kind_of(entry->fts_path, &(ort_error){0}) == ORTHANT_EVENT_FILE;
+    }
+    if (tree) fts_close(tree);
+    return found;
+}
+
+static bool is_dataset(const char *folder) {
+    char head[PATH_MAX];
+    snprintf(head, sizeof head, "%s/%s", folder, ORTHANT_HEAD_KEY);
+    return access(head, F_OK) == 0;
+}
+
 bool ort_names_files(const char *location) {
     struct stat facts;
     if (ort_store_has_scheme(location)) return false;
     if (stat(location, &facts) != 0) return is_glob(location) && !strchr(location, '@');
-    return !S_ISDIR(facts.st_mode) || ort_file_kind_of(location, &(ort_error){0}) == ORTHANT_ZARR;
+    return !S_ISDIR(facts.st_mode) || ort_file_kind_of(location, &(ort_error){0}) == ORTHANT_ZARR ||
+           (!is_dataset(location) && ort_holds_events(location));
 }
 
 static ort_status add_path(const char *path, ort_arena *arena, ort_buffer *paths, ort_error *err) {
@@ -49,12 +80,12 @@ ort_status ort_list_files(const char *location, ort_arena *arena, ort_buffer *pa
     return status;
 }
 
-static int by_name(const FTSENT **a, const FTSENT **b) { return strcmp((*a)->fts_name, (*b)->fts_name); }
-
-/* Of a file, or of all that a Zarr store holds. The time of the last change is one that no program can set back. */
+/* Of a file, or of all that a folder holds. The time of the last change is one that no program can set back. */
 static ort_status add_state(const char *path, ort_buffer *state, ort_error *err) {
     FTS *tree = access(path, R_OK) == 0 ? fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, by_name) : NULL;
-    if (!tree) return ort_fail(err, ORTHANT_NOT_FOUND, "'%s': %s", path, strerror(errno));
+    if (!tree)
+        return ort_fail(err, errno == ENOENT || errno == ENOTDIR ? ORTHANT_NOT_FOUND : ORTHANT_IO, "'%s': %s", path,
+                        strerror(errno));
     for (const FTSENT *entry; (entry = fts_read(tree));) {
         if (entry->fts_info != FTS_F) continue;
         const struct stat *facts = entry->fts_statp;

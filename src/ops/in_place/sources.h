@@ -4,6 +4,9 @@
 #include "ops/open.h"
 #include "store/remote/shelves.h"
 
+/* Whether this is a file of events, or a folder of such files. */
+bool ort_holds_events(const char *path);
+
 /* Adds the absolute path of each file, as a pointer into `arena`. A glob's are in the order of their bytes. */
 ORTHANT_MUST_USE ort_status ort_list_files(const char *location, ort_arena *arena, ort_buffer *paths, ort_error *err);
 

@@ -8,6 +8,7 @@
 #include "ops/grid_writer/variable.h"
 #include "ops/output.h"
 #include "ops/reorganize/sorting.h"
+#include "ops/revise.h"
 
 /* How often each leaf may be decoded before it pays to write the variable twice. */
 enum { MOST_DECODINGS = 8 };
@@ -20,8 +21,6 @@ typedef struct rewriting {
     ort_build_progress progress;
     ort_rows *sorted; /* the events, if they change their order */
 } rewriting;
-
-static void close_writer(void *writer) { ort_table_writer_close(writer); }
 
 static void show_progress(void *context, double done) {
     rewriting *self = context;
@@ -36,10 +35,9 @@ static uint64_t rewrite_events(rewriting *self, ort_dataset *from, ort_dataset *
     if (!options.append || !into->version) options.leaf_rows = self->arrangement->layouts->leaf_shape[0];
     ort_event_choice all = ort_choose_all_events(work, from, true, NULL);
     ort_rows *rows = self->sorted ? self->sorted : ort_rows_of_events(work, &all);
-    ort_table_writer *writer;
-    ORTHANT_DO(work, ort_table_writer_open(into, &options, &writer, err));
-    ort_work_defer(work, close_writer, writer);
     ort_rows_describe(rows);
+    const json_t *renames = options.append ? ort_renames_of(ort_work_provenance(work, from)) : NULL;
+    ort_table_writer *writer = ort_open_revising_writer(work, into, &options, &rows->batch, renames);
     ORTHANT_DO(work, ort_table_writer_declare(writer, &rows->batch, rows->name, err));
     for (const ort_batch *batch; (batch = ort_rows_next(rows));) {
         ORTHANT_DO(work, ort_table_writer_add(writer, batch, err));

@@ -1,0 +1,136 @@
+"""No event counts twice by accident, and `row.file` tells the files apart."""
+
+import shutil
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+
+import fixture_recipe as recipe
+import orthant
+from harness import ROOT, query, run
+from input_files import contents, info, read, select, write
+
+
+@pytest.fixture
+def dataset(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "dataset"
+
+
+def numbers(path, *values, column="n", tree="Events"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write(path, {column: list(values)}, tree=tree)
+
+
+def files(dataset):
+    return select(dataset, file="row.file")["file"]
+
+
+def test_a_file_that_is_named_twice_is_read_once(tmp_path, dataset):
+    first, second = numbers(tmp_path / "in/a.arrow", 0, 1), numbers(tmp_path / "in/b.arrow", 2)
+    (tmp_path / "soft").symlink_to(first)
+    (tmp_path / "hard").hardlink_to(second)
+    named = [first, "soft", second, "in/../in/a.arrow", "hard", "in"]
+    assert "'soft' and 4 more" in run("build", dataset, *named).stderr
+    assert read(dataset, "n") == {"n": [0, 1, 2]}
+    assert orthant.open([*named, "in/*"]).query("total('t', n)")["t"].sum == 3
+    run("build", dataset, first, "soft", "--replace", "--repeat")
+    assert read(dataset, "n") == {"n": [0, 1, 0, 1]}
+
+
+@pytest.mark.parametrize("chain", ["a a b", "a b", "both"])
+def test_friends_stay_in_step_with_repeated_and_known_files(tmp_path, dataset, chain):
+    first, second = numbers(tmp_path / "a.arrow", 0, 1), numbers(tmp_path / "b.arrow", 2)
+    scores = {"a": [10, 11], "b": [12], "both": [10, 11, 12]}
+    friend = {name: numbers(tmp_path / f"f{name}.arrow", *values, column="s") for name, values in scores.items()}
+    run("build", dataset, first, "--friend", friend["a"])
+    run("build", dataset, first, first, second, "--append", "--friend", *map(friend.get, chain.split()))
+    assert read(dataset, "n", "s") == {"n": [0, 1, 2], "s": [10, 11, 12]}
+
+
+@pytest.mark.parametrize("more", [[], ["--sort-by", "n"], ["--skip-bad"]], ids=str)
+@pytest.mark.parametrize("kind", ["ttree", "parquet"])
+def test_an_append_skips_the_files_that_the_dataset_has(tmp_path, dataset, kind, more):
+    first, second = numbers(tmp_path / f"a.{kind}", 0, 1), numbers(tmp_path / f"b.{kind}", 2)
+    run("build", dataset, first, *more)
+    copy = shutil.copy(first, tmp_path / "copy")
+    assert f"the dataset has it already, as '{first}'" in run("build", dataset, copy, second, "--append", *more).stderr
+    before = contents(dataset)
+    assert "nothing written" in run("build", dataset, second, first, "--append", *more).stdout
+    assert contents(dataset) == before
+    run("build", dataset, second, "--append", "--repeat", *more)
+    assert read(dataset, "n") == {"n": [0, 1, 2, 2]}
+
+
+def test_other_content_labels_or_tables_are_new(tmp_path, dataset):
+    values = np.arange(400_000)
+    source = write(tmp_path / "a.arrow", {"n": values})
+    run("build", dataset, source, "--label", "x=2")
+    values[200_000] = -1
+    write(source, {"n": values})
+    for label, rows in [("x=2", 800_000), ("x=2.0", 800_000), ("x=3", 1_200_000)]:
+        run("build", dataset, source, "--append", "--label", label)
+        assert info(dataset)["rows"] == rows
+    for tree in ("Events", "Other"):
+        both = numbers(tmp_path / "two.ttree", 5, tree=tree)
+    for tree in ("Events", "Other", "Other"):
+        run("build", dataset, both, "--append", "--tree", tree)
+    assert info(dataset)["rows"] == 1_200_002
+
+
+def test_python_repeats_a_file_only_when_asked(tmp_path, dataset):
+    source = numbers(tmp_path / "a.arrow", 1)
+    orthant.build(dataset, source)
+    with pytest.warns(orthant.OrthantWarning, match="has it already"):
+        assert orthant.build(dataset, source, append=True).info["rows"] == 1
+    assert orthant.build(dataset, source, append=True, repeat=True).info["rows"] == 2
+
+
+def test_a_file_that_format_1_recorded_is_known_by_its_values(tmp_path, dataset):
+    shutil.copytree(ROOT / "tests/fixtures/format-1/events", dataset)
+    last, events = info(dataset)["sources"][-1], recipe.events()[recipe.FIRST_ROWS :]
+    source = tmp_path / last["file"].rpartition("/")[2]
+    run("drop", dataset, "twice")
+    pq.write_table(events, source)
+    assert "nothing written" in run("build", dataset, source, "--append").stdout
+    assert f"{last['rows']} events written" in run("build", dataset, source, "--append", "--label", "x=1").stdout
+    pq.write_table(events[::-1], source)
+    assert f"{last['rows']} events written" in run("build", dataset, source, "--append").stdout
+
+
+def test_names_have_the_folders_that_tell_them_apart(tmp_path, dataset):
+    names = ["dy/0/tree.arrow", "tt/0/tree.arrow", "dy/one.arrow", "tt/one.arrow", "tt/only.arrow"]
+    paths = [numbers(tmp_path / name, i) for i, name in enumerate(names)]
+    run("build", dataset, *paths)
+    assert files(dataset) == [*names[:4], "only.arrow"]
+    assert list(orthant.open(paths).query("select('s', f=row.file)")["s"].to_pandas().f) == files(dataset)
+
+
+@pytest.mark.parametrize("more", [[], ["--sort-by", "n"]], ids=str)
+@pytest.mark.parametrize("defined", [False, True])
+def test_an_append_adds_folders_to_the_earlier_names(tmp_path, dataset, monkeypatch, more, defined):
+    def append(folder, first, *options):
+        numbers(tmp_path / folder / "tree.arrow", *range(first, first + 300))
+        monkeypatch.chdir(tmp_path / folder)
+        run("build", dataset, "tree.arrow", "--append", "--leaf-size", 2, *options)
+
+    append("a/dy", 0, "--abstract", "names", "--index", "row.file")
+    if defined:
+        run("define", dataset, "twice", "-e", "2 * n")
+    run("reorganize", dataset, "--sort-by", "-n")
+    append("a/tt", 300, *more)
+    assert files(dataset) == ["dy/tree.arrow"] * 300 + ["tt/tree.arrow"] * 300
+    append("b/dy", 600, *more)
+    for name, first in [("a/dy", 0), ("a/tt", 300), ("b/dy", 600)]:
+        found = query(dataset, f"if row.file == '{name}/tree.arrow': total('t', n)")["results"]["t"]
+        assert (found["count"], found["sum"]) == (300, sum(range(first, first + 300)))
+    assert set(files(f"{dataset}@1")) == {"tree.arrow"}
+    run("gc", dataset, "--keep", 1, "--grace", 0)
+    run("verify", dataset)
+
+
+def test_a_file_that_is_appended_to_a_subset_gets_a_name_of_its_own(tmp_path, dataset):
+    run("subset", numbers(tmp_path / "dy/tree.arrow", 0, 1), dataset, "--where", "n > 0")
+    run("build", dataset, numbers(tmp_path / "tt/tree.arrow", 2), "--append")
+    assert files(dataset) == ["tree.arrow", "tt/tree.arrow"]
