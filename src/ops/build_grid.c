@@ -8,17 +8,27 @@
 #include "formats/in/cf/coordinates.h"
 #include "formats/in/file_grid.h"
 #include "formats/stored_grid.h"
+#include "ops/grid_repeats.h"
 #include "ops/grid_writer/hosted.h"
 #include "ops/grid_writer/layouts.h"
 
 enum { LIBRARY_MEMORY = 64 << 20 }; /* libnetcdf and HDF5, with their open files */
+
+typedef struct input {
+    json_t *skipped;     /* its record, if it cannot be read and is left out */
+    bool is_named_again; /* it is an earlier one of the list */
+    bool is_known;       /* the dataset has it */
+    bool is_merged;
+    ort_short_text digest; /* see grid_repeats.h */
+} input;
 
 typedef struct build {
     const ort_build_options *options;
     ort_dataset *dataset;
     bool appends;
     ort_reading reading;
-    json_t **skipped; /* for each file, its record if it is left out */
+    input *inputs; /* for each file */
+    ort_grid_repeats repeats;
     ort_merge *merge;
     ort_buffer stamps; /* of its files, for a cluster */
     json_t *provenance;
@@ -34,24 +44,42 @@ static ort_status skip_culprit(build *self, ort_status status, ort_error *err) {
     const char *path = self->reading.culprit;
     size_t i = 0;
     while (i < files->count && files->items[i] != path) i++;
-    if (status != ORTHANT_BAD_DATA || !self->options->skip_bad || i == files->count || self->skipped[i]) return status;
+    if (status != ORTHANT_BAD_DATA || !self->options->skip_bad || i == files->count || self->inputs[i].skipped)
+        return status;
     self->reading.culprit = NULL;
     const char *named = strstr(err->message, path);
     const char *reason = named ? named + strlen(path) + strlen("': ") : err->message;
-    if (!(self->skipped[i] = json_pack("{soso}", "file", path_text(path), "reason", path_text(reason))))
+    if (!(self->inputs[i].skipped = json_pack("{soso}", "file", path_text(path), "reason", path_text(reason))))
         return ort_no_memory(err);
     ort_reading_say(&self->reading, NULL, "skipped '%s': %s", path, reason);
     self->progress.files_skipped++;
     return ORTHANT_OK;
 }
 
-static ort_status add_file(build *self, const char *path, ort_error *err) {
+/* Files that are queried in place are never appended to. */
+static ort_status recognise(build *self, input *file, const char *path, const ort_grid *grid, ort_error *err) {
+    const ort_build_options *options = self->options;
+    if (options->deferring || options->deferred.count) return ORTHANT_OK;
+    ORTHANT_TRY(ort_reading_blame(&self->reading, path, ort_grid_file_digest(path, grid, &file->digest, err), err));
+    if (!self->appends || options->repeat || !*file->digest.text) return ORTHANT_OK;
+    if (!self->repeats.digests) ORTHANT_TRY(ort_grid_repeats_learn(&self->repeats, self->dataset, err));
+    return ort_grid_file_is_known(&self->repeats, path, file->digest.text, &file->is_known, err);
+}
+
+static ort_status add_file(build *self, input *file, const char *path, ort_error *err) {
+    file->is_merged = false;
+    if (file->skipped || file->is_named_again) return ORTHANT_OK;
     ort_grid *grid;
     ORTHANT_TRY(ort_check_interrupt(err));
     uint64_t stamp = self->options->cluster ? ort_file_stamp(path) : 0;
     ort_status status = ort_grid_of_file(&self->reading, path, &grid, err);
     if (status != ORTHANT_OK) return skip_culprit(self, status, err);
+    if ((status = recognise(self, file, path, grid, err)) != ORTHANT_OK || file->is_known) {
+        grid->close(grid);
+        return skip_culprit(self, status, err);
+    }
     ORTHANT_TRY(ort_merge_add(self->merge, path, grid, false, err));
+    file->is_merged = true;
     ort_file_grid_drop_attributes(grid);
     ort_buffer_add_u64(&self->stamps, stamp);
     return ort_buffer_status(&self->stamps, err);
@@ -66,15 +94,37 @@ static ort_status merge_files(build *self, ort_error *err) {
         ORTHANT_TRY(ort_grid_of_dataset(self->dataset, options->threads, &stored, err));
         ORTHANT_TRY(ort_merge_add(self->merge, self->dataset->store->location, stored, true, err));
     }
-    for (size_t i = 0; i < options->files.count; i++)
-        if (!self->skipped[i]) ORTHANT_TRY(add_file(self, options->files.items[i], err));
-    if (self->progress.files_skipped == options->files.count)
-        return ort_fail(err, ORTHANT_BAD_DATA, "none of the files can be read");
+    bool any = false;
+    for (size_t i = 0; i < options->files.count; i++) {
+        ORTHANT_TRY(add_file(self, &self->inputs[i], options->files.items[i], err));
+        any |= self->inputs[i].is_merged || self->inputs[i].is_known;
+    }
+    if (!any) return ort_fail(err, ORTHANT_BAD_DATA, "none of the files can be read");
     json_t *globs = self->reading.globs;
     for (void *at = json_object_iter(globs); at; at = json_object_iter_next(globs, at))
         if (!json_is_true(json_object_iter_value(at)))
             return ort_fail(err, ORTHANT_INVALID, "--columns '%s' matches no variable", json_object_iter_key(at));
     return ORTHANT_OK;
+}
+
+static void report_known_files(build *self) {
+    self->progress.files_known = 0;
+    for (size_t i = 0, merged = 0; i < self->options->files.count; i++) {
+        input *file = &self->inputs[i];
+        if (file->is_merged) file->is_known = ort_merge_is_repeat(self->merge, merged++);
+        if (!file->is_known) continue;
+        ort_reading_say(&self->reading, NULL, "the dataset has '%s' already, so it is left out",
+                        self->options->files.items[i]);
+        self->progress.files_known++;
+    }
+}
+
+static int record(json_t *provenance, const input *file, const char *path) {
+    if (file->skipped) return json_array_append(json_object_get(provenance, "skipped"), file->skipped);
+    if (!file->is_merged || file->is_known) return 0;
+    return json_array_append_new(
+        json_object_get(provenance, "sources"),
+        json_pack("{soss*}", "file", path_text(path), "digest", *file->digest.text ? file->digest.text : NULL));
 }
 
 static ort_status write_provenance(build *self, const ort_grid *grid, ort_error *err) {
@@ -85,10 +135,7 @@ static ort_status write_provenance(build *self, const ort_grid *grid, ort_error 
     int failed =
         json_object_set_new(self->provenance, "attributes", json_loads(grid->attributes, JSON_ALLOW_NUL, NULL));
     for (size_t i = 0; i < self->options->files.count; i++)
-        failed |= self->skipped[i]
-                      ? json_array_append(json_object_get(self->provenance, "skipped"), self->skipped[i])
-                      : json_array_append_new(json_object_get(self->provenance, "sources"),
-                                              json_pack("{so}", "file", path_text(self->options->files.items[i])));
+        failed |= record(self->provenance, &self->inputs[i], self->options->files.items[i]);
     self->text.size = 0;
     ort_provenance_write(self->provenance, &self->text);
     return failed ? ort_no_memory(err) : ort_buffer_status(&self->text, err);
@@ -134,10 +181,12 @@ static ort_status attempt(build *self, ort_error *err) {
     ort_merge_outcome outcome;
     ORTHANT_TRY(merge_files(self, err));
     ORTHANT_TRY(ort_merge_finish(self->merge, &grid, &outcome, err));
+    report_known_files(self);
     count_cells(self, grid, outcome);
     if (!grid->variable_count && !self->appends) return ort_fail(err, ORTHANT_BAD_DATA, "the files hold no variables");
     if (!grid->variable_count) {
         ort_reading_say(&self->reading, NULL, "the dataset has all of this already, and stays as it is");
+        self->progress.is_unchanged = true;
         return ORTHANT_OK;
     }
     ort_grid_options writing = {.change = changes[outcome],
@@ -175,13 +224,24 @@ static ort_status attempt(build *self, ort_error *err) {
     return ort_grid_write(self->dataset, grid, &writing, &self->text, &self->progress.size.bytes_written, err);
 }
 
+static ort_status find_files_named_again(build *self, ort_error *err) {
+    const ort_words *files = &self->options->files;
+    for (size_t i = 0; i < files->count && !self->options->repeat; i++) {
+        ORTHANT_TRY(ort_grid_file_named_before(&self->repeats, files->items[i], &self->inputs[i].is_named_again, err));
+        if (self->inputs[i].is_named_again)
+            ort_reading_say(&self->reading, NULL, "'%s' is named more than once, and is read once", files->items[i]);
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status run(build *self, ort_error *err) {
     const ort_build_options *options = self->options;
-    if (!(self->skipped = calloc(options->files.count, sizeof(json_t *)))) return ort_no_memory(err);
+    if (!(self->inputs = calloc(options->files.count, sizeof *self->inputs))) return ort_no_memory(err);
     for (size_t i = 0; i < options->grid.error_bounds.count; i++)
         ort_buffer_print(&self->error_bounds, "%s%s", i ? "," : "", options->grid.error_bounds.items[i]);
     ORTHANT_TRY(ort_buffer_status(&self->error_bounds, err));
     ORTHANT_TRY(ort_reading_start(&self->reading, options->columns.items, options->columns.count, err));
+    ORTHANT_TRY(find_files_named_again(self, err));
     /* Damage may show only halfway through a file, and then the others are merged again without it. */
     for (ort_status status; (status = attempt(self, err)) != ORTHANT_OK;) {
         ORTHANT_TRY(skip_culprit(self, status, err));
@@ -210,8 +270,9 @@ ort_status ort_build_grid(ort_dataset *dataset, const ort_build_options *options
     if (status == ORTHANT_OK) *summary = self.progress;
     ort_merge_close(self.merge);
     ort_reading_finish(&self.reading);
-    for (size_t i = 0; self.skipped && i < options->files.count; i++) json_decref(self.skipped[i]);
-    free(self.skipped);
+    for (size_t i = 0; self.inputs && i < options->files.count; i++) json_decref(self.inputs[i].skipped);
+    free(self.inputs);
+    ort_grid_repeats_free(&self.repeats);
     json_decref(self.provenance);
     ort_buffer_free(&self.stamps);
     ort_buffer_free(&self.text);

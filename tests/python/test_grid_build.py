@@ -192,11 +192,12 @@ def test_a_time_that_cannot_be_decoded_stays_numeric(tmp_path, values, attribute
     assert why in message
 
 
-@pytest.mark.parametrize(("stamp", "warned"), [(31, True), (15.5, False), (0, False)])
-def test_bounds_share_the_clock_and_late_stamps_get_a_warning(tmp_path, stamp, warned):
-    time = (("time",), [stamp], {"units": "days since 2000-01-01", "bounds": "edges"})
-    dataset, message = build(tmp_path, write(tmp_path / "a.nc", {"time": time, "edges": (("time", "n"), [[0, 31]])}))
-    assert cells(dataset, "edges") == ["2000-01-01T00:00:00", "2000-02-01T00:00:00"]
+@pytest.mark.parametrize(("stamps", "warned"), [([31, 60], False), ([31, 45], True), ([15.5, 45], False)])
+def test_bounds_share_the_clock_and_a_part_of_late_stamps_gets_a_warning(tmp_path, stamps, warned):
+    time = (("time",), stamps, {"units": "days since 2000-01-01", "bounds": "edges"})
+    path = write(tmp_path / "a.nc", {"time": time, "edges": (("time", "n"), [[0, 31], [31, 60]])})
+    dataset, message = build(tmp_path, path)
+    assert cells(dataset, "edges") == [f"2000-0{month}-01T00:00:00" for month in (1, 2, 2, 3)]
     assert ("upper edge" in message) == warned
 
 

@@ -49,7 +49,7 @@ def test_an_overlap_fails_unless_the_user_chooses(tmp_path):
     for choice, added in (("first", [0, 0, 0, 0.5]), ("last", [0, 0, 0.5, 0.5])):
         dataset, _ = build(tmp_path, *paths, "--overlap", choice)
         assert cells(dataset, "v") == listed(spelled(range(4)) + np.array(added)[:, None, None])
-    assert "overlap" in refusal(tmp_path, paths[0], paths[0])
+    assert "overlap" in refusal(tmp_path, paths[0], cube(tmp_path / "copy.nc", [2, 3], add=0.5))
 
 
 def test_steps_that_alternate_are_put_in_order(tmp_path):
@@ -113,13 +113,6 @@ def test_files_that_do_not_fit_are_refused_by_name(tmp_path, days, changes, word
     message = refusal(tmp_path, first, cube(tmp_path / "b.nc", days, **changes), "--skip-bad")
     assert words in message
     assert "b.nc" in message
-
-
-def test_scalars_that_differ_get_a_message(tmp_path):
-    paths = [cube(tmp_path / f"{name}.nc", [0], name, more={"height": ((), h)}) for name, h in (("t", 2), ("u", 10))]
-    dataset, message = build(tmp_path, *paths)
-    assert cells(dataset, "height") == [2]
-    assert "'height' has another value" in message
 
 
 @pytest.mark.parametrize("own", [{}, {"units": "seconds since 1900-01-01"}])

@@ -55,7 +55,7 @@ def test_types_groups_and_fills(tmp_path, version):
     add(root.create_group("run"), "v", [[3], [4]], ("x", "y"))
     dataset, messages = build(tmp_path, tmp_path / "a.zarr")
     expected = {
-        "filled": [7, 0],
+        "filled": [7 if version == 3 else None, 0],
         "ranged": [None, 20],
         "half": [0.5, None],
         "swapped": [1, 2],
@@ -67,8 +67,9 @@ def test_types_groups_and_fills(tmp_path, version):
         "run_y": [0],
     }
     assert {name: cells(dataset, name) for name in expected} == expected
-    for words in ("'wave' is left out", "'pairs' is left out", "fill_value of 'filled'"):
+    for words in ("'wave' is left out", "'pairs' is left out"):
         assert words in messages
+    assert ("fill_value of 'filled'" in messages) == (version == 3)
 
 
 def test_a_bare_array_is_named_after_its_folder(tmp_path):
@@ -83,7 +84,8 @@ def test_damaged_stores_are_refused_or_skipped(tmp_path):
         add(zarr.open_group(tmp_path / name), "time", [1], ("time",), {"units": "days since 2000-01-01"})
         (tmp_path / name / damaged).write_bytes((tmp_path / name / damaged).read_bytes()[:20])
     assert "chunk.zarr': variable 'v': it is damaged" in refusal(tmp_path, tmp_path / "chunk.zarr")
-    stores = tmp_path / "chunk.zarr", tmp_path / "metadata.zarr", tmp_path
+    (tmp_path / "folder").mkdir()
+    stores = tmp_path / "chunk.zarr", tmp_path / "metadata.zarr", tmp_path / "folder"
     dataset, messages = build(tmp_path, *stores, cube(tmp_path / "a.nc", [0]), "--skip-bad")
     assert (cells(dataset, "v"), messages.count("skipped")) == (listed(spelled([0])), 3)
 

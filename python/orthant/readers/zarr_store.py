@@ -137,6 +137,24 @@ class Description:
             self.note["dimensions"].append({"group": group, "name": _text(name), "length": length})
         return known[name, length]
 
+    def _mark_fill(self, array: Any, name: str, dimensions: list[str] | None, attributes: Note) -> None:
+        """In format 2, xarray and GDAL keep the mark of missing cells in ``fill_value``.
+
+        0 is also zarr-python's default. It is a mark only where xarray takes it for one, and never on an axis.
+        """
+        if array.dtype.kind not in "iuf" or array.metadata.fill_value is None:
+            return
+        fill = array.metadata.fill_value.item()
+        if fill == 0 and (dimensions is None or dimensions == [name] or "_FillValue" in attributes):
+            return
+        if "_FillValue" not in attributes:
+            attributes["_FillValue"] = fill
+        elif attributes["_FillValue"] != fill and not math.isnan(fill):
+            others = attributes.get("missing_value", [])
+            attributes["missing_value"] = [*(others if isinstance(others, list) else [others]), fill]
+        if fill == 0:
+            self.note["messages"].append(f"the fill_value of '{_text(name)}' is 0, so its zeros are missing")
+
     def _add_array(self, path: Path, array: Any, name: str, group: str, known: dict[tuple[str, int], int]) -> None:
         dtype = engine_dtype(array.dtype)
         if not dtype or array.ndim > MOST_DIMENSIONS:
@@ -144,6 +162,8 @@ class Description:
             return
         attributes = dict(array.attrs) | _time_attributes(array.dtype)
         names = attributes.pop("_ARRAY_DIMENSIONS", None) or getattr(array.metadata, "dimension_names", None)
+        if array.metadata.zarr_format == 2:
+            self._mark_fill(array, name, names, attributes)
         axes = enumerate(zip(names or [None] * array.ndim, array.shape, strict=True))
         self.note["arrays"].append(
             {
@@ -161,7 +181,7 @@ class Description:
         )
         fill = array.fill_value
         unmarked = not {"_FillValue", "missing_value"} & attributes.keys()
-        if unmarked and array.dtype.kind in "iuf" and fill and math.isfinite(fill):
+        if array.metadata.zarr_format > 2 and unmarked and array.dtype.kind in "iuf" and fill and math.isfinite(fill):
             self.note["messages"].append(
                 f"the fill_value of '{group}{_text(name)}', {fill}, does not by itself mark cells as missing; "
                 "a _FillValue attribute would"

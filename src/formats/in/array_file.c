@@ -6,11 +6,9 @@
 #include "formats/in/blocks.h"
 
 ort_status ort_array_file_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
-    switch (ort_file_kind_of(path, err)) {
-    case ORTHANT_NETCDF: return ort_netcdf_file_open(reading, path, out, err);
-    case ORTHANT_ZARR: return ort_zarr_store_open(reading, path, out, err);
-    default: return ORTHANT_BAD_DATA;
-    }
+    ort_file_kind kind;
+    ORTHANT_TRY(ort_grid_file_kind(path, &kind, err));
+    return (kind == ORTHANT_ZARR ? ort_zarr_store_open : ort_netcdf_file_open)(reading, path, out, err);
 }
 
 static void rest(ort_array_file *file) {

@@ -18,6 +18,7 @@ typedef struct file_grid {
     const ort_array **arrays;
     ort_decoding *decodings;
     ort_arena attributes;
+    ort_hashset by_name;
 } file_grid;
 
 static ort_status read_box(ort_grid *grid, size_t variable, const ort_box *box, void *out, uint8_t *states,
@@ -29,7 +30,7 @@ static ort_status read_box(ort_grid *grid, size_t variable, const ort_box *box, 
     int along = ort_cf_axis_of(&self->variables[variable].facts, grid->growing);
     ort_status status = ort_blocks_read(self->file, array, (unsigned)ORTHANT_MAX(along, 0), &cells, out, err);
     if (status != ORTHANT_OK) {
-        if (status == ORTHANT_BAD_DATA) ort_error_prefix(err, "variable '%s'", array->name);
+        if (status == ORTHANT_BAD_DATA || status == ORTHANT_IO) ort_error_prefix(err, "variable '%s'", array->name);
         return ort_reading_blame(self->file->reading, self->file->path, status, err);
     }
     uint64_t masked = ort_decode_cells(&self->decodings[variable], out, states, cells.cells);
@@ -48,6 +49,7 @@ static void close_grid(ort_grid *grid) {
     file_grid *self = (file_grid *)grid;
     ort_array_file_close(self->file);
     ort_arena_free(&self->attributes);
+    ort_hashset_free(&self->by_name);
     free(self);
 }
 
@@ -93,6 +95,17 @@ static ort_status flatten_references(const ort_grid *grid, const ort_array *arra
     return ORTHANT_OK;
 }
 
+static ort_status index_names(file_grid *self, ort_error *err) {
+    ort_hashset_free(&self->by_name);
+    self->by_name = (ort_hashset){0};
+    self->grid.by_name = &self->by_name;
+    for (size_t i = 0; i < self->grid.variable_count; i++) {
+        const char *name = self->variables[i].name;
+        if (!ort_hashset_add(&self->by_name, ort_hash_bytes(name, strlen(name)), i + 1)) return ort_no_memory(err);
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status list_arrays(file_grid *self, ort_error *err) {
     ort_array_file *file = self->file;
     size_t count = self->grid.variable_count = ort_array_count(file);
@@ -105,9 +118,11 @@ static ort_status list_arrays(file_grid *self, ort_error *err) {
     for (size_t i = 0; i < count; i++) {
         const ort_array *array = self->arrays[i] = &ort_arrays(file)[i];
         self->variables[i] = (ort_grid_variable){
-            array->name, .facts = {array->rank, .file_dtype = array->of_chars ? ORTHANT_DTYPE_UINT8 : array->dtype}};
+            array->name, .dtype = array->dtype,
+            .facts = {array->rank, .file_dtype = array->of_chars ? ORTHANT_DTYPE_UINT8 : array->dtype}};
         memcpy(self->variables[i].facts.dimensions, array->dimensions, array->rank * sizeof *array->dimensions);
     }
+    ORTHANT_TRY(index_names(self, err));
     for (size_t i = 0; i < count; i++) {
         ORTHANT_TRY(flatten_references(&self->grid, self->arrays[i], err));
         ORTHANT_TRY(write_attributes(self, self->arrays[i]->attributes, &self->variables[i].attributes, err));
@@ -126,12 +141,51 @@ static ort_status keep_wanted(file_grid *self, ort_error *err) {
     for (size_t i = 0; i < count; i++) {
         if (!uses[i] && !ort_reading_wants(reading, self->variables[i].name)) continue;
         self->variables[kept] = self->variables[i];
-        self->arrays[kept] = self->arrays[i];
-        ORTHANT_TRY(ort_decoding_of(self->file, self->arrays[kept], &self->decodings[kept], err));
-        self->variables[kept].dtype = self->decodings[kept].decoded;
-        kept++;
+        self->arrays[kept++] = self->arrays[i];
     }
     self->grid.variable_count = kept;
+    return kept == count ? ORTHANT_OK : index_names(self, err);
+}
+
+static void mark_named(const file_grid *self, size_t variable, const char *attribute, bool *marks) {
+    const char *name = ort_attribute_text(self->arrays[variable]->attributes, attribute);
+    for (size_t length; (length = ort_cf_next_name(&name)); name += length) {
+        int named = ort_cf_find_variable(&self->grid, name, length);
+        if (named >= 0 && named != (int)variable) marks[named] = true;
+    }
+}
+
+static ort_range_use range_use(const file_grid *self, size_t variable, bool is_named_coordinate) {
+    const ort_array *array = self->arrays[variable];
+    const char *name = array->name + strlen(array->group);
+    if (array->rank == 1 && ort_cf_coordinate(&self->grid, array->dimensions[0]) == (int)variable)
+        return ORTHANT_RANGE_IGNORED;
+    if (ort_cf_is_longitude(name, array->attributes)) return ORTHANT_RANGE_OF_LONGITUDES;
+    if (ort_cf_is_latitude(name, array->attributes)) return ORTHANT_RANGE_OF_LATITUDES;
+    return is_named_coordinate ? ORTHANT_RANGE_IGNORED : ORTHANT_RANGE_HOLDS;
+}
+
+static ort_status find_decodings(file_grid *self, ort_error *err) {
+    static const char *const naming_coordinates[] = {"coordinates", "bounds", "climatology", "edges"};
+    size_t count = self->grid.variable_count;
+    bool *is_coordinate = ort_arena_zeroed(&self->attributes, count * sizeof *is_coordinate);
+    if (!is_coordinate) return ort_no_memory(err);
+    for (size_t i = 0; i < count; i++)
+        for (size_t a = 0; a < ORTHANT_COUNT(naming_coordinates); a++)
+            mark_named(self, i, naming_coordinates[a], is_coordinate);
+    for (size_t i = 0; i < count; i++) {
+        ort_range_use range = range_use(self, i, is_coordinate[i]);
+        ORTHANT_TRY(ort_decoding_of(self->file, self->arrays[i], range, &self->decodings[i], err));
+        self->variables[i].dtype = self->decodings[i].decoded;
+    }
+    return ORTHANT_OK;
+}
+
+static ort_status find_roles(file_grid *self, ort_error *err) {
+    ORTHANT_TRY(ort_cf_find_roles(self->file, self->arrays, self->decodings, &self->grid, self->variables, err));
+    for (size_t i = 0; i < self->grid.variable_count; i++)
+        if (self->variables[i].facts.role == ORTHANT_TIME)
+            ORTHANT_TRY(write_attributes(self, self->arrays[i]->attributes, &self->variables[i].attributes, err));
     return ORTHANT_OK;
 }
 
@@ -156,6 +210,7 @@ static ort_status describe(file_grid *self, ort_reading *reading, const char *pa
     ORTHANT_TRY(ort_array_file_open(reading, path, &self->file, err));
     ORTHANT_TRY(list_arrays(self, err));
     ORTHANT_TRY(keep_wanted(self, err));
+    ORTHANT_TRY(find_decodings(self, err));
     return keep_used_dimensions(self, err);
 }
 
@@ -164,7 +219,7 @@ ort_status ort_grid_of_file(ort_reading *reading, const char *path, ort_grid **o
     if (!self) return ort_no_memory(err);
     self->grid = (ort_grid){.growing = -1, .read = read_box, .packing = packing, .close = close_grid};
     ort_status status = ort_reading_blame(reading, path, describe(self, reading, path, err), err);
-    if (status == ORTHANT_OK) status = ort_cf_find_roles(self->file, self->arrays, &self->grid, self->variables, err);
+    if (status == ORTHANT_OK) status = find_roles(self, err);
     if (status != ORTHANT_OK) {
         close_grid(&self->grid);
         return status;

@@ -1,7 +1,9 @@
 #include <stdlib.h>
 
 #include "dataset/provenance.h"
+#include "formats/in/attributes.h"
 #include "formats/in/boxes.h"
+#include "formats/in/cf/clock.h"
 #include "formats/in/merge/pieces.h"
 #include "formats/out/attributes.h"
 
@@ -50,6 +52,29 @@ ort_status ort_merge_start(ort_reading *reading, ort_overlap overlap, ort_merge 
     return ORTHANT_OK;
 }
 
+/* The files' times must mean what the dataset's do. One that the dataset has as a number stays a number. */
+static ort_status follow_dataset_times(ort_merge *self, const ort_piece *dataset, ort_error *err) {
+    int axis = self->joined < 0 ? -1 : ort_cf_coordinate(dataset->grid, self->joined);
+    for (size_t i = 0; i < ort_merged_count(self); i++) {
+        const ort_merged_variable *merged = &ort_merged_variables(self)[i];
+        const ort_variable_facts *facts = &merged->variable.facts;
+        const char *units = ort_attribute_text(merged->attributes, "units");
+        ort_clock clock;
+        if (facts->role != ORTHANT_TIME) {
+            if (ort_units_name_a_time(units) && json_object_set_new(self->reading->numeric, units, json_true()) != 0)
+                return ort_no_memory(err);
+        } else if ((int)i == axis && *units &&
+                   (ort_clock_parse(units, ort_calendar_name(facts->clock.calendar), &clock) ||
+                    !ort_clocks_equal(&clock, &facts->clock))) {
+            return ort_fail(
+                err, ORTHANT_BAD_DATA,
+                "the times of '%s' were misread from '%s'; build it again from all the files, with --replace",
+                dataset->name, units);
+        }
+    }
+    return ORTHANT_OK;
+}
+
 ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool is_dataset, ort_error *err) {
     ort_piece *piece = ort_buffer_extend(&self->pieces, sizeof *piece);
     if (!piece) {
@@ -57,13 +82,11 @@ ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool
         return ort_no_memory(err);
     }
     *piece = (ort_piece){name, grid, is_dataset};
-    json_t *attributes = json_loads(grid->attributes, JSON_ALLOW_NUL, NULL);
-    if (!self->attributes) self->attributes = json_object();
-    int failed = json_object_update_missing(self->attributes, attributes);
-    json_decref(attributes);
-    if (failed) return ort_no_memory(err);
+    ORTHANT_TRY(ort_merge_global_attributes(self, piece, err));
+    ORTHANT_TRY(ort_merge_names(self, piece, err));
     ORTHANT_TRY(ort_merge_axes(self, piece, err));
-    return ort_merge_variables(self, piece, err);
+    ORTHANT_TRY(ort_merge_variables(self, piece, err));
+    return is_dataset ? follow_dataset_times(self, piece, err) : ORTHANT_OK;
 }
 
 static ort_status check_nothing_moves(const ort_merge *self, const ort_piece *dataset, ort_error *err) {
@@ -140,7 +163,12 @@ ort_status ort_merge_finish(ort_merge *self, ort_grid **out, ort_merge_outcome *
     self->grid.dimension_count = self->dimensions.size / sizeof(ort_dimension);
     self->grid.growing = self->joined;
     *out = &self->grid;
+    ort_merge_finish_attributes(self);
     return write_attributes(self, self->attributes, &self->grid.attributes, err);
+}
+
+bool ort_merge_is_repeat(const ort_merge *self, size_t file) {
+    return ort_pieces(self)[file + ort_pieces(self)->is_dataset].is_repeat;
 }
 
 void ort_merge_close(ort_merge *self) {
@@ -151,6 +179,7 @@ void ort_merge_close(ort_merge *self) {
     ort_buffer *buffers[] = {&self->pieces, &self->variables, &self->dimensions, &self->axes,
                              &self->cells,  &self->states,    &self->spare[0],   &self->spare[1]};
     for (size_t i = 0; i < ORTHANT_COUNT(buffers); i++) ort_buffer_free(buffers[i]);
+    ort_hashset_free(&self->by_name);
     ort_arena_free(&self->arena);
     free(self);
 }

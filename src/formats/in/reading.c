@@ -7,6 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "formats/in/faults.h"
+#include "formats/in/foreign.h"
+
 json_t *ort_json_text(const char *text, size_t size) {
     if (ort_text_valid_prefix(text, size) == size) return json_stringn(text, size);
     ort_buffer utf8 = {0};
@@ -34,8 +37,9 @@ static bool add_globs(json_t *globs, const char *list) {
 ort_status ort_reading_start(ort_reading *reading, const char *const *columns, size_t count, ort_error *err) {
     reading->globs = json_object();
     reading->masked = json_object();
+    reading->numeric = json_object();
     reading->said = json_object();
-    bool made = reading->globs && reading->masked && reading->said;
+    bool made = reading->globs && reading->masked && reading->numeric && reading->said;
     for (size_t i = 0; i < count && made; i++) made = add_globs(reading->globs, columns[i]);
     return made ? ORTHANT_OK : ort_no_memory(err);
 }
@@ -43,6 +47,7 @@ ort_status ort_reading_start(ort_reading *reading, const char *const *columns, s
 void ort_reading_finish(ort_reading *reading) {
     json_decref(reading->globs);
     json_decref(reading->masked);
+    json_decref(reading->numeric);
     json_decref(reading->said);
     ort_strings_free(&reading->strings);
     ort_python_stop(&reading->zarr);
@@ -82,47 +87,55 @@ ort_status ort_reading_blame(ort_reading *reading, const char *path, ort_status 
     return ort_wrap(err, status, "'%s'", path);
 }
 
-static bool has_bytes(int fd, off_t offset, const char *magic) {
-    char found[8];
-    size_t size = strlen(magic);
-    return pread(fd, found, size, offset) == (ssize_t)size && memcmp(found, magic, size) == 0;
+static bool starts_with(const char *head, ssize_t size, const char *magic) {
+    return size >= (ssize_t)strlen(magic) && memcmp(head, magic, strlen(magic)) == 0;
 }
 
-static ort_file_kind kind_of_file(int fd, off_t size) {
-    if (has_bytes(fd, 0, "CDF\1") || has_bytes(fd, 0, "CDF\2") || has_bytes(fd, 0, "CDF\5")) return ORTHANT_NETCDF;
+static ort_status kind_of_file(int fd, off_t length, ort_file_kind *kind, ort_error *err) {
+    static const char hdf5[] = "\x89HDF\r\n\x1a\n";
+    static const char *const of_grids[] = {"CDF\1", "CDF\2", "CDF\5", hdf5};
     static const char *const of_events[] = {"root", "PAR1", "ARROW1", "\xff\xff\xff\xff"};
+    char head[ORTHANT_FILE_HEAD];
+    ssize_t size = pread(fd, head, sizeof head, 0);
+    if (size <= 0) return size ? ort_input_failure(errno, err) : ort_fail(err, ORTHANT_BAD_DATA, "it is empty");
+    for (size_t i = 0; i < ORTHANT_COUNT(of_grids); i++)
+        if (starts_with(head, size, of_grids[i])) *kind = ORTHANT_NETCDF;
     for (size_t i = 0; i < ORTHANT_COUNT(of_events); i++)
-        if (has_bytes(fd, 0, of_events[i])) return ORTHANT_EVENT_FILE;
-    /* HDF5 may follow a block of the user's own. */
-    for (off_t offset = 0; offset < size; offset = offset ? 2 * offset : 512)
-        if (has_bytes(fd, offset, "\x89HDF\r\n\x1a\n")) return ORTHANT_NETCDF;
-    return ORTHANT_UNKNOWN_FILE;
+        if (starts_with(head, size, of_events[i])) *kind = ORTHANT_EVENT_FILE;
+    if (*kind == ORTHANT_NETCDF) return ORTHANT_OK;
+    if (*kind) return ort_fail(err, ORTHANT_BAD_DATA, "it holds events, which cannot be part of a grid");
+    /* HDF5 may follow a block of the user's own. The header of a tar archive looks like one, but other files follow. */
+    const char *foreign = ort_foreign_head(head, (size_t)size);
+    for (off_t offset = sizeof head; offset < length && foreign != ort_tar_archive && !*kind; offset *= 2) {
+        if ((size = pread(fd, head, strlen(hdf5), offset)) < 0) return ort_input_failure(errno, err);
+        if (starts_with(head, size, hdf5)) *kind = ORTHANT_NETCDF;
+    }
+    if (*kind) return ORTHANT_OK;
+    return ort_fail(err, ORTHANT_BAD_DATA, "%s", foreign ? foreign : "it is not a NetCDF file or a Zarr store");
 }
 
-static ort_file_kind kind_of_folder(int fd) {
+static ort_status kind_of_folder(int fd, ort_file_kind *kind, ort_error *err) {
     static const char *const marks[] = {"zarr.json", ".zgroup", ".zarray"};
-    for (size_t i = 0; i < ORTHANT_COUNT(marks); i++)
-        if (faccessat(fd, marks[i], F_OK, 0) == 0) return ORTHANT_ZARR;
-    return ORTHANT_UNKNOWN_FILE;
+    for (size_t i = 0; i < ORTHANT_COUNT(marks) && !*kind; i++) {
+        if (faccessat(fd, marks[i], F_OK, 0) == 0) *kind = ORTHANT_ZARR;
+        else if (ort_errno_blames_environment(errno)) return ort_input_failure(errno, err);
+    }
+    return *kind ? ORTHANT_OK : ort_fail(err, ORTHANT_BAD_DATA, "it is a folder, and not a Zarr store");
+}
+
+ort_status ort_grid_file_kind(const char *path, ort_file_kind *kind, ort_error *err) {
+    struct stat facts;
+    *kind = ORTHANT_UNKNOWN_FILE;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    ort_status status = fd < 0 || fstat(fd, &facts) != 0 ? ort_input_failure(errno, err)
+                        : S_ISDIR(facts.st_mode)         ? kind_of_folder(fd, kind, err)
+                                                         : kind_of_file(fd, facts.st_size, kind, err);
+    if (fd >= 0) close(fd);
+    return status;
 }
 
 ort_file_kind ort_file_kind_of(const char *path, ort_error *err) {
-    struct stat facts;
-    ort_file_kind kind = ORTHANT_UNKNOWN_FILE;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0 || fstat(fd, &facts) != 0) {
-        ort_error_set(err, "%s", strerror(errno));
-    } else if (S_ISDIR(facts.st_mode)) {
-        kind = kind_of_folder(fd);
-        ort_error_set(err, "it is a folder, and not a Zarr store");
-    } else {
-        kind = kind_of_file(fd, facts.st_size);
-        ort_error_set(err, "%s",
-                      kind == ORTHANT_EVENT_FILE ? "it holds events, which cannot be part of a grid"
-                      : !facts.st_size           ? "it is empty"
-                      : has_bytes(fd, 0, "GRIB") ? "it is GRIB; convert it to NetCDF, as with 'cdo -f nc4 copy'"
-                                                 : "it is not a NetCDF file or a Zarr store");
-    }
-    if (fd >= 0) close(fd);
+    ort_file_kind kind;
+    (void)ort_grid_file_kind(path, &kind, err);
     return kind;
 }

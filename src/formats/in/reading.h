@@ -21,6 +21,7 @@ typedef struct ort_reading {
     uint64_t memory_used;
     json_t *globs;       /* of --columns: each is a key, and true once it has matched */
     json_t *masked;      /* for each variable, how many cells its valid range has masked */
+    json_t *numeric;     /* as keys, the units of times that stay numbers, since the dataset has them so */
     json_t *said;        /* the messages so far, as keys */
     const char *culprit; /* the file that could not be read */
     ort_strings strings;
@@ -44,7 +45,9 @@ ORTHANT_MUST_USE ort_status ort_reading_count_masked(ort_reading *reading, const
 ORTHANT_MUST_USE ort_status ort_reading_blame(ort_reading *reading, const char *path, ort_status status,
                                               ort_error *err);
 
-/* By what the file holds, whatever its name. `err` says why it is no grid, if it is none. */
+/* By what the file holds, whatever its name. Fails unless it is a grid, and says why. */
+ort_status ort_grid_file_kind(const char *path, ort_file_kind *kind, ort_error *err);
+/* The same, for any kind. */
 ort_file_kind ort_file_kind_of(const char *path, ort_error *err);
 
 /* A JSON string of any bytes: what is not UTF-8 is taken as Latin-1. NULL without memory. */

@@ -27,8 +27,10 @@ static ort_status exchange(ort_python *child, ort_buffer *text, json_t **note, o
     ORTHANT_TRY(receive(child, ort_buffer_reset(text, size), size, err));
     if (!(*note = json_loadb((const char *)text->bytes, size, JSON_ALLOW_NUL, NULL))) return out_of_step(err);
     if (!json_object_get(*note, "error")) return ORTHANT_OK;
-    return ort_fail(err, json_object_get(*note, "no_memory") ? ORTHANT_NO_MEMORY : ORTHANT_BAD_DATA, "%s",
-                    ort_attribute_text(*note, "error"));
+    ort_status status = json_object_get(*note, "no_memory")     ? ORTHANT_NO_MEMORY
+                        : json_object_get(*note, "environment") ? ORTHANT_IO
+                                                                : ORTHANT_BAD_DATA;
+    return ort_fail(err, status, "%s", ort_attribute_text(*note, "error"));
 }
 
 /* Takes over `request`. The caller releases `*note`, after a failure too. */

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <netcdf.h>
+#include <netcdf_filter.h>
 
 #include "base/buffer.h"
 #include "base/library.h"
@@ -12,7 +13,7 @@
     X(nc_open) X(nc_create) X(nc_close) X(nc_sync) X(nc_strerror) \
     X(nc_inq_format) X(nc_inq_grps) X(nc_inq_grpname) X(nc_inq_dim) X(nc_inq_dimids) X(nc_inq_unlimdims) \
     X(nc_inq_varids) X(nc_inq_var) X(nc_inq_varndims) X(nc_inq_var_chunking) X(nc_inq_varnatts) X(nc_inq_attname) \
-    X(nc_inq_att) X(nc_inq_user_type) \
+    X(nc_inq_att) X(nc_inq_user_type) X(nc_inq_var_filter_ids) \
     X(nc_get_att) X(nc_get_vara) X(nc_free_string) X(nc_set_var_chunk_cache) \
     X(nc_def_dim) X(nc_def_var) X(nc_def_var_deflate) X(nc_def_var_chunking) X(nc_def_var_fill) X(nc_set_fill) \
     X(nc_put_att) X(nc_put_att_text) X(nc_put_att_string) X(nc_enddef) X(nc_put_vara)

@@ -8,9 +8,19 @@
 const char *const ort_cf_references[] = {"bounds",       "climatology",   "edges",         "coordinates",
                                          "grid_mapping", "cell_measures", "formula_terms", NULL};
 
+static bool is_named(const ort_grid_variable *variable, const char *name, size_t length) {
+    return strncmp(variable->name, name, length) == 0 && !variable->name[length];
+}
+
 int ort_cf_find_variable(const ort_grid *grid, const char *name, size_t length) {
+    if (grid->by_name) {
+        uint64_t hash = ort_hash_bytes(name, length), number;
+        for (size_t probe = 0; (number = ort_hashset_next(grid->by_name, hash, &probe));)
+            if (is_named(&grid->variables[number - 1], name, length)) return (int)number - 1;
+        return -1;
+    }
     for (size_t i = 0; i < grid->variable_count; i++)
-        if (strncmp(grid->variables[i].name, name, length) == 0 && !grid->variables[i].name[length]) return (int)i;
+        if (is_named(&grid->variables[i], name, length)) return (int)i;
     return -1;
 }
 
@@ -45,6 +55,20 @@ int ort_cf_auxiliary_time(const ort_grid *grid, int dimension) {
     return found;
 }
 
+static bool is_text_along(const ort_grid *grid, int variable, int dimension) {
+    return variable >= 0 && grid->variables[variable].dtype == ORTHANT_DTYPE_STRING &&
+           lies_along(&grid->variables[variable].facts, dimension);
+}
+
+int ort_cf_date_texts(const ort_grid *grid, int dimension) {
+    static const char *const names[] = {"Times", "times", "xtime", "Time", "time", "datetime", "date"};
+    for (size_t i = 0; i < ORTHANT_COUNT(names); i++) {
+        int found = ort_cf_find_variable(grid, names[i], strlen(names[i]));
+        if (is_text_along(grid, found, dimension)) return found;
+    }
+    return -1;
+}
+
 int ort_cf_axis_of(const ort_variable_facts *facts, int dimension) {
     for (unsigned d = 0; d < facts->rank; d++)
         if (facts->dimensions[d] == dimension) return (int)d;
@@ -62,6 +86,13 @@ bool ort_cf_is_longitude(const char *name, const json_t *attributes) {
     return strcasecmp(name, "lon") == 0 || strcasecmp(name, "longitude") == 0;
 }
 
+bool ort_cf_is_latitude(const char *name, const json_t *attributes) {
+    const char *units = ort_attribute_text(attributes, "units");
+    if (*units && strncasecmp(units, "deg", 3) != 0) return false;
+    return strcasestr(units, "north") || ort_attribute_is(attributes, "standard_name", "latitude") ||
+           strcasecmp(name, "lat") == 0 || strcasecmp(name, "latitude") == 0;
+}
+
 size_t ort_cf_next_name(const char **text) {
     static const char separators[] = " \t\n,:";
     *text += strspn(*text, separators);
@@ -76,8 +107,12 @@ static ort_status mark(const ort_grid *grid, int variable, ort_cf_use use, uint8
 
 ort_status ort_cf_mark_uses(const ort_grid *grid, size_t variable, uint8_t *uses, ort_error *err) {
     const ort_variable_facts *facts = &grid->variables[variable].facts;
-    for (unsigned d = 0; d < facts->rank; d++)
-        ORTHANT_TRY(mark(grid, ort_cf_coordinate(grid, facts->dimensions[d]), ORTHANT_CF_COORDINATE, uses, err));
+    for (unsigned d = 0; d < facts->rank; d++) {
+        int coordinate = ort_cf_coordinate(grid, facts->dimensions[d]);
+        ORTHANT_TRY(mark(grid, coordinate, ORTHANT_CF_COORDINATE, uses, err));
+        int dates = coordinate < 0 ? ort_cf_date_texts(grid, facts->dimensions[d]) : -1;
+        if (dates != (int)variable) ORTHANT_TRY(mark(grid, dates, ORTHANT_CF_AUXILIARY, uses, err));
+    }
     json_t *attributes = json_loads(grid->variables[variable].attributes, JSON_ALLOW_NUL, NULL);
     ort_status status = attributes ? ORTHANT_OK : ort_no_memory(err);
     for (size_t i = 0; ort_cf_references[i]; i++) {

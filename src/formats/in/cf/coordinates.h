@@ -11,11 +11,14 @@ int ort_cf_find_dimension(const ort_grid *grid, const char *name);
 int ort_cf_coordinate(const ort_grid *grid, int dimension);
 /* A time along that dimension alone that is not its coordinate. */
 int ort_cf_auxiliary_time(const ort_grid *grid, int dimension);
+/* Strings along that dimension alone that are named for its times, as WRF's Times is. */
+int ort_cf_date_texts(const ort_grid *grid, int dimension);
 /* The place of a dimension among a variable's. */
 int ort_cf_axis_of(const ort_variable_facts *facts, int dimension);
 
 /* `name` is without that of its group. */
 bool ort_cf_is_longitude(const char *name, const json_t *attributes);
+bool ort_cf_is_latitude(const char *name, const json_t *attributes);
 
 /* The attributes that name other variables; it ends with NULL. The first three name bounds. */
 extern const char *const ort_cf_references[];

@@ -55,32 +55,62 @@ static ort_status find_marks(ort_decoding *self, const ort_array *array, ort_are
     return ORTHANT_OK;
 }
 
-static void set_limit(ort_decoding *self, const ort_array *array, const char *name, size_t index, bool upper) {
-    ort_attribute_number number;
-    if (!ort_attribute_number_at(json_object_get(array->attributes, name), index, &number)) return;
-    self->has_range = true;
-    if (number.floating && self->packed && !is_float(self->stored)) {
-        if (upper) self->unpacked_high = fmin(self->unpacked_high, (double)number.value);
-        else self->unpacked_low = fmax(self->unpacked_low, (double)number.value);
-        return;
-    }
-    long double limit =
-        number.floating && !is_float(self->stored) ? number.value : as_stored(self, array, number.value);
+static void limit_unpacked(ort_decoding *self, double limit, bool upper) {
+    if (self->in_float32) limit = (float)limit;
+    if (upper) self->unpacked_high = fmin(self->unpacked_high, limit);
+    else self->unpacked_low = fmax(self->unpacked_low, limit);
+}
+
+static void limit_stored(ort_decoding *self, long double limit, bool upper) {
     if (!is_float(self->stored)) limit = upper ? floorl(limit) : ceill(limit);
     if (upper) self->high = fminl(self->high, limit);
     else self->low = fmaxl(self->low, limit);
 }
 
-static void find_range(ort_decoding *self, const ort_array *array) {
-    set_limit(self, array, "valid_min", 0, false);
-    set_limit(self, array, "valid_max", 0, true);
-    if (json_array_size(json_object_get(json_object_get(array->attributes, "valid_range"), "values")) == 2) {
-        set_limit(self, array, "valid_range", 0, false);
-        set_limit(self, array, "valid_range", 1, true);
+/* Some writers leave their running minimum and maximum at their starting values, so limits in the wrong order mark
+ * nothing. */
+static void add_range(ort_decoding *self, const ort_array *array, const json_t *low, const json_t *high,
+                      size_t high_index) {
+    ort_attribute_number ends[2];
+    bool given[2] = {ort_attribute_number_at(low, 0, &ends[0]), ort_attribute_number_at(high, high_index, &ends[1])};
+    bool unpacked[2] = {false, false};
+    for (int i = 0; i < 2; i++) {
+        if (!given[i]) continue;
+        bool float_on_ints = ends[i].floating && !is_float(self->stored);
+        unpacked[i] = float_on_ints && self->packed;
+        if (!float_on_ints) ends[i].value = as_stored(self, array, ends[i].value);
     }
+    if (given[0] && given[1] && unpacked[0] == unpacked[1] && ends[0].value > ends[1].value) return;
+    for (int i = 0; i < 2; i++) {
+        self->has_range |= given[i];
+        if (unpacked[i]) limit_unpacked(self, (double)ends[i].value, i);
+        else if (given[i]) limit_stored(self, ends[i].value, i);
+    }
+}
+
+static void find_range(ort_decoding *self, const ort_array *array) {
+    const json_t *attributes = array->attributes, *both = json_object_get(attributes, "valid_range");
+    add_range(self, array, json_object_get(attributes, "valid_min"), json_object_get(attributes, "valid_max"), 0);
+    if (json_array_size(json_object_get(both, "values")) == 2) add_range(self, array, both, both, 1);
     if (self->low <= self->high) return;
     self->low = 1;
     self->high = 0;
+}
+
+/* Swaths mark a place that is not known by a number such as -999, outside their valid range. */
+static void limit_to_globe(ort_decoding *self, const ort_array *array, double degrees) {
+    ort_decoding declared = *self;
+    find_range(&declared, array);
+    self->has_range = declared.has_range;
+    for (int upper = 0; upper < 2 && self->has_range; upper++) {
+        if (self->packed) limit_unpacked(self, upper ? degrees : -degrees, upper);
+        else limit_stored(self, upper ? degrees : -degrees, upper);
+    }
+}
+
+static bool is_float32_or_absent(const ort_array *array, const char *name) {
+    const json_t *attribute = json_object_get(array->attributes, name);
+    return !attribute || ort_attribute_is(attribute, "dtype", "float32");
 }
 
 static ort_status find_packing(ort_decoding *self, const ort_array *array, const char *name, double *out,
@@ -96,7 +126,8 @@ static ort_status find_packing(ort_decoding *self, const ort_array *array, const
     return ORTHANT_OK;
 }
 
-ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_decoding *out, ort_error *err) {
+ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_range_use range, ort_decoding *out,
+                           ort_error *err) {
     ort_dtype stored = array->dtype;
     if (stored >= ORTHANT_DTYPE_INT8 && stored <= ORTHANT_DTYPE_INT64 &&
         ort_attribute_is(array->attributes, "_Unsigned", "true"))
@@ -115,9 +146,18 @@ ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_dec
     ORTHANT_TRY(find_packing(out, array, "scale_factor", &out->scale, err));
     ORTHANT_TRY(find_packing(out, array, "add_offset", &out->offset, err));
     if (is_float(stored) && out->scale == 1 && out->offset == 0) out->packed = false;
-    if (out->packed) out->decoded = ORTHANT_DTYPE_FLOAT64;
-    if (!file->reading->ignore_valid_range) find_range(out, array);
+    out->in_float32 = out->packed && ort_dtype_size(stored) <= 2 && is_float32_or_absent(array, "scale_factor") &&
+                      is_float32_or_absent(array, "add_offset");
+    if (out->packed) out->decoded = out->in_float32 ? ORTHANT_DTYPE_FLOAT32 : ORTHANT_DTYPE_FLOAT64;
+    if (file->reading->ignore_valid_range) range = ORTHANT_RANGE_IGNORED;
+    if (range == ORTHANT_RANGE_HOLDS) find_range(out, array);
+    else if (range != ORTHANT_RANGE_IGNORED) limit_to_globe(out, array, range == ORTHANT_RANGE_OF_LATITUDES ? 91 : 720);
     return find_marks(out, array, &file->arena, err);
+}
+
+void ort_decoding_widen(ort_decoding *self) {
+    self->packed = true;
+    self->decoded = ORTHANT_DTYPE_FLOAT64;
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are types */
@@ -136,7 +176,10 @@ ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_dec
             masked += outside > missing[i]; \
             missing[i] |= outside; \
         } \
-        if (self->packed) { \
+        if (self->in_float32) { \
+            const float scale = (float)self->scale, offset = (float)self->offset; \
+            for (size_t i = 0; i < count; i++) ((double *)out)[i] = (float)in[i] * scale + offset; \
+        } else if (self->packed) { \
             const double scale = self->scale, offset = self->offset; \
             for (size_t i = 0; i < count; i++) ((double *)out)[i] = (double)in[i] * scale + offset; \
         } else if (memchr(missing, 1, count)) { \
@@ -193,9 +236,12 @@ uint64_t ort_decode_cells(const ort_decoding *self, void *cells, uint8_t *states
         uint8_t missing[BATCH], *numbers = (uint8_t *)cells + first * size;
         if (self->packed) {
             uint64_t copy[BATCH];
-            double *values = (double *)cells + first;
+            bool narrows = self->decoded == ORTHANT_DTYPE_FLOAT32;
+            double wide[BATCH], *values = narrows ? wide : (double *)cells + first;
             masked += decoders[self->stored](self, memcpy(copy, numbers, length * size), length, missing, values);
             masked += mask_unpacked(self, values, missing, length);
+            ort_stamps_decode(&self->stamps, values, length);
+            for (size_t i = 0; narrows && i < length; i++) ((float *)cells)[first + i] = (float)wide[i];
         } else {
             masked += decoders[self->stored](self, numbers, length, missing, numbers);
         }

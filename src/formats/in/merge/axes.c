@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/in/cf/clock.h"
 #include "formats/in/merge/pieces.h"
 
 static ort_status read_line(ort_merge *self, const ort_piece *piece, int variable, ort_error *err) {
@@ -95,6 +96,18 @@ static ort_status match(ort_merge *self, ort_piece *piece, int own, ort_merged_a
                     value_text(axis, &variable->facts, others, at, &room[1]), piece->name);
 }
 
+/* A date that cannot be read is NaN. A dataset may lack some, and then has none. */
+static ort_status take_dates(ort_merge *self, ort_piece *piece, int variable, ort_error *err) {
+    ORTHANT_TRY(keep_line(self, piece, variable, &piece->dates, err));
+    const ort_string *const *texts = (const ort_string *const *)self->spare[0].bytes;
+    for (uint64_t i = 0; piece->dates && i < piece->steps; i++) {
+        if (ort_date_text_key(ort_string_text(texts[i]), &piece->dates[i])) continue;
+        if (piece->is_dataset) piece->dates = NULL;
+        else piece->dates[i] = NAN;
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status take_steps(ort_merge *self, ort_piece *piece, int own, ort_error *err) {
     int coordinate = ort_cf_coordinate(piece->grid, own), auxiliary = ort_cf_auxiliary_time(piece->grid, own);
     piece->steps = piece->grid->dimensions[own].length;
@@ -105,11 +118,12 @@ static ort_status take_steps(ort_merge *self, ort_piece *piece, int own, ort_err
     if (auxiliary >= 0) ORTHANT_TRY(keep_line(self, piece, auxiliary, &piece->auxiliary, err));
     for (uint64_t i = 0; piece->auxiliary && i < piece->steps; i++)
         if (isnan(piece->auxiliary[i])) piece->auxiliary = NULL;
-    return ORTHANT_OK;
+    int dates = ort_cf_date_texts(piece->grid, own);
+    return dates < 0 ? ORTHANT_OK : take_dates(self, piece, dates, err);
 }
 
 static ort_status take_dimension(ort_merge *self, ort_piece *piece, int own, ort_error *err) {
-    const ort_dimension *given = &piece->grid->dimensions[own];
+    const ort_dimension *given = &(ort_dimension){piece->dimension_names[own], piece->grid->dimensions[own].length};
     size_t count = self->dimensions.size / sizeof *given, number = 0;
     while (number < count && strcmp(ort_merged_dimensions(self)[number].name, given->name) != 0) number++;
     if (number == UINT16_MAX) return ort_fail(err, ORTHANT_BAD_DATA, "the files have over %d dimensions", UINT16_MAX);

@@ -103,11 +103,20 @@ static ort_status map_axes(const transfer *self, unsigned d, const ort_box *part
     return ORTHANT_OK;
 }
 
+static ort_status repeat_scalar(const transfer *self, const ort_box *part, ort_error *err) {
+    for (uint64_t i = 0; i < part->size[0]; i++) {
+        ort_box step = ort_box_slice(1, *part, 0, part->start[0] + i, 1);
+        ORTHANT_TRY(read_part(self, &step, &(ort_box){.size = {1}, .cells = 1}, err));
+    }
+    return ORTHANT_OK;
+}
+
 ort_status ort_piece_read(ort_merge *self, const ort_piece *piece, size_t variable, uint64_t step, const ort_box *part,
                           const ort_cells *to, ort_error *err) {
     size_t own = (size_t)ort_piece_variable(piece, variable);
     transfer work = {self, piece, own, &piece->grid->variables[own], &ort_merged_variables(self)[variable].variable,
                      to};
+    if (work.source->facts.rank < work.merged->facts.rank) return repeat_scalar(&work, part, err);
     ort_box own_box = *part;
     int axis = ort_joined_axis(self, variable);
     if (axis >= 0) own_box.start[axis] = step;
@@ -123,6 +132,16 @@ static bool same_number(const ort_merged_variable *merged, double a, double b) {
     return fabs(role == ORTHANT_LONGITUDE ? remainder(a - b, 360) : a - b) <= 0x1p-22 * fmax(fabs(a), fabs(b));
 }
 
+/* The size of the offset with which a file unpacks a variable in float32 where the merge has float64, else NaN. The
+ * same packed numbers may have been unpacked in float64, as a dataset of format 1 has them. */
+static double float32_offset(const ort_merge *self, size_t variable, const ort_piece *piece) {
+    size_t own = (size_t)ort_piece_variable(piece, variable);
+    double scale, offset;
+    bool narrower = piece->grid->variables[own].dtype == ORTHANT_DTYPE_FLOAT32 &&
+                    ort_merged_variables(self)[variable].variable.dtype == ORTHANT_DTYPE_FLOAT64;
+    return narrower && piece->grid->packing(piece->grid, own, &(ort_box){0}, &scale, &offset) ? fabs(offset) : NAN;
+}
+
 static ort_status agree_on(ort_merge *self, size_t variable, const ort_step_part *const parts[2], const ort_box *box,
                            bool *agree, ort_error *err) {
     const ort_merged_variable *merged = &ort_merged_variables(self)[variable];
@@ -135,9 +154,12 @@ static ort_status agree_on(ort_merge *self, size_t variable, const ort_step_part
         ORTHANT_TRY(
             ort_piece_read(self, &ort_pieces(self)[parts[side]->piece], variable, parts[side]->index, box, &to, err));
     }
+    double offset = float32_offset(self, variable, &ort_pieces(self)[parts[1]->piece]);
     const ort_scalar *a = (const ort_scalar *)self->spare[0].bytes, *b = (const ort_scalar *)self->spare[1].bytes;
     for (size_t i = 0; i < box->cells && *agree; i++)
-        *agree = is_text ? a[i].s == b[i].s : same_number(merged, a[i].f, b[i].f);
+        *agree =
+            is_text ? a[i].s == b[i].s
+                    : same_number(merged, a[i].f, b[i].f) || fabs(a[i].f - b[i].f) <= 0x1p-22 * (fabs(b[i].f) + offset);
     return ort_check_interrupt(err);
 }
 

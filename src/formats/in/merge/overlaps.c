@@ -20,8 +20,13 @@ static bool has_all_series_of(const ort_merge *self, const ort_piece *piece, con
     return true;
 }
 
+static bool lies_within_dataset(const ort_merge *self, const ort_piece *piece) {
+    const ort_piece *dataset = ort_pieces(self);
+    return dataset->is_dataset && piece->steps && piece->last_step < dataset->steps;
+}
+
 /* Files of different variables often each carry one more, such as the date as a number: that is no overlap if they
- * agree on it. */
+ * agree on it. Nor is a file whose steps the dataset has, all with the same values. */
 static ort_status check_overlap(ort_merge *self, size_t variable, uint64_t step, ort_error *err) {
     const ort_step_part *owner = ort_merge_owner(self, variable, step);
     for (size_t i = self->first_part[step]; i < self->first_part[step + 1]; i++) {
@@ -30,7 +35,8 @@ static ort_status check_overlap(ort_merge *self, size_t variable, uint64_t step,
         if (part == owner || ort_piece_variable(piece, variable) < 0) continue;
         const ort_piece *first = piece_of(self, owner);
         bool agree = false;
-        if (!has_all_series_of(self, first, piece) && !has_all_series_of(self, piece, first))
+        if ((first->is_dataset && lies_within_dataset(self, piece)) ||
+            (!has_all_series_of(self, first, piece) && !has_all_series_of(self, piece, first)))
             ORTHANT_TRY(ort_pieces_agree(self, variable, owner, part, &agree, err));
         if (agree) continue;
         return ort_fail(err, ORTHANT_BAD_DATA,
@@ -72,11 +78,20 @@ static void report_gaps(ort_merge *self, size_t variable, uint64_t steps) {
                         variable_at(self, variable)->name, lacking, steps, ort_merge_step_text(self, first).text);
 }
 
+/* Call it once the overlaps are known to agree. */
+static void note_repeat(ort_merge *self, ort_piece *piece) {
+    piece->is_repeat = lies_within_dataset(self, piece);
+    for (size_t own = 0; own < piece->grid->variable_count; own++)
+        piece->is_repeat &= ort_piece_variable(ort_pieces(self), piece->merged[own]) >= 0;
+}
+
 ort_status ort_merge_check_steps(ort_merge *self, ort_error *err) {
     uint64_t steps = ort_merged_dimensions(self)[self->joined].length;
     for (size_t i = 0; i < ort_merged_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++)
         for (uint64_t step = 0; is_series(self, i) && step < steps; step++)
             ORTHANT_TRY(check_overlap(self, i, step, err));
+    for (size_t i = 1; i < ort_piece_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++)
+        note_repeat(self, &ort_pieces(self)[i]);
     for (size_t i = 0; i < ort_piece_count(self); i++) ORTHANT_TRY(check_between(self, &ort_pieces(self)[i], err));
     for (size_t i = 0; i < ort_merged_count(self); i++)
         if (is_series(self, i)) report_gaps(self, i, steps);

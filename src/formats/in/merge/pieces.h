@@ -11,6 +11,8 @@ typedef struct ort_axis_map {
     bool reversed;
 } ort_axis_map;
 
+enum { ORTHANT_MEMBER_ATTRIBUTES = 7 };
+
 typedef struct ort_piece {
     const char *name;
     ort_grid *grid;
@@ -21,11 +23,16 @@ typedef struct ort_piece {
     uint8_t *uses;        /* likewise, an ort_cf_use */
     uint32_t *own;        /* for the first `own_count` merged variables, its own plus 1, or 0 */
     size_t own_count;
+    const char **names, **dimension_names; /* for each of its own variables and dimensions, the merged name */
+    const char
+        *member[ORTHANT_MEMBER_ATTRIBUTES]; /* its global attributes that name a member of an ensemble, or NULL */
 
     uint64_t steps; /* along the joined dimension */
     int field;      /* the merged number of its first data variable of the most dimensions along it, or -1 */
     double *stamps, *auxiliary; /* its coordinate there, and its auxiliary time; either may be NULL */
+    double *dates;              /* the keys of its dates as text (see ort_date_text_key), or NULL */
     bool stamps_are_times;
+    bool is_repeat;                 /* the dataset has all that it holds */
     uint64_t first_step, last_step; /* merged */
 } ort_piece;
 
@@ -51,6 +58,7 @@ struct ort_merge {
     ort_arena arena;
     json_t *attributes;
     ort_buffer pieces, variables, dimensions; /* of ort_piece, ort_merged_variable and ort_dimension */
+    ort_hashset by_name;                      /* of the variables: their numbers plus 1 */
     ort_buffer axes;                          /* of ort_merged_axis, one for each dimension */
     int joined;                               /* a dimension, or -1 */
     ort_step_part *parts;                     /* sorted by step */
@@ -88,9 +96,30 @@ static inline int ort_joined_axis(const ort_merge *self, size_t variable) {
     return ort_cf_axis_of(&ort_merged_variables(self)[variable].variable.facts, self->joined);
 }
 
-/* axes.c and variables.c: these take in the last piece. */
+/* names.c, axes.c, variables.c and scalars.c: these take in the last piece. The third calls the fourth. */
+ORTHANT_MUST_USE ort_status ort_merge_names(ort_merge *self, ort_piece *piece, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_merge_axes(ort_merge *self, ort_piece *piece, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_merge_variables(ort_merge *self, ort_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_scalars(ort_merge *self, ort_piece *piece, ort_error *err);
+
+/* names.c: the number of a merged variable, or -1. */
+int ort_merged_find(const ort_merge *self, const char *name, size_t length);
+/* Makes the attributes of one of the piece's variables call the others by their merged names. */
+ORTHANT_MUST_USE ort_status ort_piece_rename_references(const ort_piece *piece, json_t *attributes, ort_error *err);
+
+/* scalars.c: whether a piece's own scalar, which has these attributes, is the same as a merged variable. */
+ORTHANT_MUST_USE ort_status ort_scalar_agrees(ort_merge *self, size_t variable, const ort_piece *piece, size_t own,
+                                              json_t *attributes, bool *agrees, ort_error *err);
+/* Lays a merged scalar along the joined dimension. A piece that has it as a scalar gives that value to all its steps.
+ */
+void ort_merge_spread_scalar(ort_merge *self, size_t variable);
+
+/* attributes.c: takes in the last piece's. The second is called after the last piece of all. */
+ORTHANT_MUST_USE ort_status ort_merge_global_attributes(ort_merge *self, ort_piece *piece, ort_error *err);
+void ort_merge_finish_attributes(ort_merge *self);
+void ort_drop_differing_attributes(ort_merged_variable *merged, const json_t *given);
+/* Refuses a piece whose field an earlier one has for another member of an ensemble. */
+ORTHANT_MUST_USE ort_status ort_merge_check_member(const ort_merge *self, const ort_piece *piece, ort_error *err);
 
 /* steps.c: puts the steps of all pieces in order. */
 ORTHANT_MUST_USE ort_status ort_merge_steps(ort_merge *self, ort_error *err);

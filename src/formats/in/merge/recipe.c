@@ -107,14 +107,19 @@ static void write_variable(const ort_merge *merge, size_t variable, ort_buffer *
     }
 }
 
+static void write_keys(json_t *object, ort_buffer *out) {
+    ort_buffer_add_varint(out, json_object_size(object));
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        ort_buffer_add_text(out, json_object_iter_key(at));
+}
+
 ort_status ort_recipe_write(const ort_recipe *recipe, ort_buffer *out, ort_error *err) {
     const ort_merge *merge = recipe->merge;
-    json_t *globs = merge->reading->globs;
-    ort_buffer_add_byte(out, merge->reading->ignore_valid_range);
+    bool has_numeric = json_object_size(merge->reading->numeric);
+    ort_buffer_add_byte(out, merge->reading->ignore_valid_range | has_numeric << 1);
     ort_buffer_add_varint(out, merge->reading->memory);
-    ort_buffer_add_varint(out, json_object_size(globs));
-    for (void *at = json_object_iter(globs); at; at = json_object_iter_next(globs, at))
-        ort_buffer_add_text(out, json_object_iter_key(at));
+    write_keys(merge->reading->globs, out);
+    if (has_numeric) write_keys(merge->reading->numeric, out);
     ort_buffer record = {0};
     ort_status status = ORTHANT_OK;
     size_t pieces = ort_piece_count(merge);

@@ -105,7 +105,8 @@ static bool has_cells(const recipe_grid *self, const run *from, const ort_box *p
     const ort_grid *file = self->open.grid;
     if (from->own > file->variable_count) return false;
     const ort_grid_variable *source = &file->variables[from->own - 1], *merged = self->grid.variables;
-    if (!ort_variable_suits(source, merged->facts.rank, merged->dtype)) return false;
+    bool is_repeated_scalar = !source->facts.rank && merged->facts.rank == 1;
+    if (!ort_variable_suits(source, is_repeated_scalar ? 0 : merged->facts.rank, merged->dtype)) return false;
     for (unsigned d = 0; d < source->facts.rank; d++) {
         bool is_joined = (int)d == self->grid.growing;
         uint64_t length = file->dimensions[source->facts.dimensions[d]].length;
@@ -219,16 +220,23 @@ static ort_status take_variable(recipe_grid *self, ort_cursor in, ort_error *err
     return take_runs(self, in, err);
 }
 
+static ort_status take_keys(ort_cursor *in, json_t *object, ort_error *err) {
+    for (uint64_t left = ort_cursor_varint(in); left-- && !in->failed;) {
+        ort_cursor key = ort_cursor_sized(in);
+        if (key.at && json_object_setn_new_nocheck(object, (const char *)key.at, key.left, json_true()))
+            return ort_no_memory(err);
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status take_recipe(recipe_grid *self, ort_cursor in, size_t variable, ort_error *err) {
-    self->reading.ignore_valid_range = ort_cursor_byte(&in);
+    unsigned flags = ort_cursor_byte(&in);
+    self->reading.ignore_valid_range = flags & 1;
     self->reading.memory = ort_cursor_varint(&in);
     ORTHANT_TRY(ort_reading_start(&self->reading, NULL, 0, err));
     ORTHANT_TRY(ort_merge_start(&self->reading, ORTHANT_OVERLAP_FAILS, &self->merge, err));
-    for (uint64_t left = ort_cursor_varint(&in); left-- && !in.failed;) {
-        ort_cursor glob = ort_cursor_sized(&in);
-        if (glob.at && json_object_setn_new_nocheck(self->reading.globs, (const char *)glob.at, glob.left, json_true()))
-            return ort_no_memory(err);
-    }
+    ORTHANT_TRY(take_keys(&in, self->reading.globs, err));
+    if (flags & 2) ORTHANT_TRY(take_keys(&in, self->reading.numeric, err));
     for (uint64_t left = ort_cursor_varint(&in); left-- && !in.failed;) {
         ort_cursor piece = ort_cursor_sized(&in);
         ort_buffer_add(&self->pieces, &piece, sizeof piece);

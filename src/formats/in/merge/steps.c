@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/in/cf/clock.h"
 #include "formats/in/merge/pieces.h"
 
 static const char *joined_name(const ort_merge *self) { return ort_merged_dimensions(self)[self->joined].name; }
@@ -23,6 +24,22 @@ static void prefer_auxiliary_times(ort_merge *self) {
     for (ort_piece *piece = ort_pieces(self); useless && piece < ort_pieces(self) + ort_piece_count(self); piece++) {
         piece->stamps = piece->auxiliary;
         piece->stamps_are_times = true;
+    }
+}
+
+/* Dates as text, such as WRF's Times, serve where the pieces have no other times. */
+static void prefer_dates(ort_merge *self) {
+    bool needed = false, any = false;
+    for (const ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+        if (!piece->steps) continue;
+        if (!piece->dates) return;
+        needed |= !piece->stamps_are_times;
+        any |= !isnan(*piece->dates);
+    }
+    for (ort_piece *piece = ort_pieces(self); needed && any && piece < ort_pieces(self) + ort_piece_count(self);
+         piece++) {
+        piece->stamps = piece->dates;
+        piece->stamps_are_times = false;
     }
 }
 
@@ -48,6 +65,7 @@ static bool same_stamps(const ort_piece *a, const ort_piece *b) {
 
 static ort_status choose_stamps(ort_merge *self, bool *all_alike, ort_error *err) {
     prefer_auxiliary_times(self);
+    prefer_dates(self);
     const ort_piece *with = NULL, *without = NULL, *incomplete = NULL;
     *all_alike = true;
     for (const ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
@@ -151,6 +169,8 @@ const ort_step_part *ort_merge_run(const ort_merge *self, size_t variable, uint6
 ort_short_text ort_merge_step_text(const ort_merge *self, uint64_t step) {
     const ort_step_part *part = &self->parts[self->first_part[step]];
     const ort_piece *piece = &ort_pieces(self)[part->piece];
+    if (piece->stamps == piece->dates && !isnan(piece->dates[part->index]))
+        return ort_date_key_text(piece->dates[part->index]);
     for (size_t i = 0; piece->stamps_are_times && i < piece->grid->variable_count; i++) {
         const ort_variable_facts *facts = &piece->grid->variables[i].facts;
         if (facts->role == ORTHANT_TIME && facts->rank == 1 && ort_joined_axis(self, piece->merged[i]) == 0)

@@ -1,6 +1,7 @@
 /* Matches a piece's variables with those of the pieces before it. */
 #include <string.h>
 
+#include "base/units.h"
 #include "formats/in/attributes.h"
 #include "formats/in/merge/pieces.h"
 
@@ -8,6 +9,7 @@ typedef struct arrival {
     ort_merge *merge;
     const ort_piece *piece;
     size_t number; /* of the piece */
+    size_t own;
     const ort_grid_variable *given;
     ort_cf_use use;
     json_t *attributes;
@@ -22,15 +24,20 @@ static ort_status differs(const arrival *self, const char *what, const char *bef
                     what, before, first_name(self), now, self->piece->name);
 }
 
-/* "m s-1", "m s**-1" and "m.s^-1" are one. A variable without units agrees with any. */
-static bool same_units(const char *a, const char *b) {
-    static const char punctuation[] = " *^";
-    if (!*a || !*b) return true;
-    for (;; a++, b++) {
-        while (*a && (strchr(punctuation, *a) || (*a == '.' && a[1] > '9'))) a++;
-        while (*b && (strchr(punctuation, *b) || (*b == '.' && b[1] > '9'))) b++;
-        if (*a != *b || !*a) return *a == *b;
-    }
+/* A variable without units agrees with any, and takes the first that it meets. What describes the grid has been
+ * compared by its values, so only units that would give those another meaning count. */
+static ort_status check_units(const arrival *self, ort_error *err) {
+    const char *units = ort_attribute_text(self->attributes, "units"),
+               *first = ort_attribute_text(self->merged->attributes, "units");
+    bool describes_grid = self->use != ORTHANT_CF_DATA && ort_joined_axis(self->merge, self->variable) < 0;
+    if (!*units || (!*first && describes_grid)) return ORTHANT_OK;
+    if (!*first)
+        return json_object_set_new(self->merged->attributes, "units", json_string(units)) ? ort_no_memory(err)
+                                                                                          : ORTHANT_OK;
+    bool same = true, other_scale = false;
+    ORTHANT_TRY(describes_grid ? ort_units_differ_in_scale(first, units, &other_scale, err)
+                               : ort_units_same(first, units, &same, err));
+    return same && !other_scale ? ORTHANT_OK : differs(self, "the units", first, units, err);
 }
 
 static bool is_gregorian(ort_calendar calendar) {
@@ -39,8 +46,6 @@ static bool is_gregorian(ort_calendar calendar) {
 
 static ort_status check_meaning(const arrival *self, ort_error *err) {
     const ort_variable_facts *before = &self->merged->variable.facts, *now = &self->given->facts;
-    const char *units = ort_attribute_text(self->attributes, "units"),
-               *first_units = ort_attribute_text(self->merged->attributes, "units");
     if ((before->role == ORTHANT_TIME) != (now->role == ORTHANT_TIME))
         return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' is a time in '%s', but cannot be decoded as one in '%s'",
                         self->given->name, now->role == ORTHANT_TIME ? self->piece->name : first_name(self),
@@ -50,9 +55,7 @@ static ort_status check_meaning(const arrival *self, ort_error *err) {
         return first == calendar || (is_gregorian(first) && is_gregorian(calendar))
                    ? ORTHANT_OK
                    : differs(self, "the calendar", ort_calendar_name(first), ort_calendar_name(calendar), err);
-    /* What describes the grid is compared by its values. */
-    if (self->use != ORTHANT_CF_DATA && ort_joined_axis(self->merge, self->variable) < 0) return ORTHANT_OK;
-    return same_units(first_units, units) ? ORTHANT_OK : differs(self, "the units", first_units, units, err);
+    return check_units(self, err);
 }
 
 static bool same_encoding(const arrival *self) {
@@ -73,6 +76,7 @@ static ort_status widen(const arrival *self, ort_error *err) {
     ort_grid_variable *merged = &self->merged->variable;
     ort_dtype before = merged->dtype;
     self->merged->mixed |= !same_encoding(self);
+    ort_drop_differing_attributes(self->merged, self->attributes);
     if (!ort_dtype_widen(before, self->given->dtype, &merged->dtype))
         return differs(self, "the type", ort_dtype_name(before), ort_dtype_name(self->given->dtype), err);
     if (!ort_clocks_equal(&merged->facts.clock, &self->given->facts.clock)) merged->dtype = ORTHANT_DTYPE_FLOAT64;
@@ -84,33 +88,54 @@ static ort_status settle(const arrival *self, ort_error *err) {
     ort_merge *merge = self->merge;
     const ort_piece *holder = &ort_pieces(merge)[self->merged->holder];
     bool agree = self->use >= ORTHANT_CF_BOUNDS;
-    if (!agree &&
-        (self->given->dtype == ORTHANT_DTYPE_STRING) == (self->merged->variable.dtype == ORTHANT_DTYPE_STRING))
+    if (!self->given->facts.rank)
+        ORTHANT_TRY(ort_scalar_agrees(merge, self->variable, self->piece, self->own, self->attributes, &agree, err));
+    else if (!agree &&
+             (self->given->dtype == ORTHANT_DTYPE_STRING) == (self->merged->variable.dtype == ORTHANT_DTYPE_STRING))
         ORTHANT_TRY(ort_pieces_agree(merge, self->variable, &(ort_step_part){.piece = (uint32_t)self->merged->holder},
                                      &(ort_step_part){.piece = (uint32_t)self->number}, &agree, err));
     if (agree) return ORTHANT_OK;
-    if (!self->given->facts.rank) {
-        ort_reading_say(merge->reading, self->piece->name, "the scalar '%s' has another value in '%s', which holds",
-                        self->given->name, holder->name);
-    } else if (merge->overlap == ORTHANT_OVERLAP_FAILS) {
+    if (merge->overlap == ORTHANT_OVERLAP_FAILS)
         return ort_fail(err, ORTHANT_BAD_DATA,
                         "'%s' and '%s' overlap: variable '%s' has other values in each, and no time dimension to join "
                         "them along; choose one with --overlap first or --overlap last",
                         holder->name, self->piece->name, self->given->name);
-    } else if (merge->overlap == ORTHANT_OVERLAP_LAST) {
-        merge->changes_dataset |= holder->is_dataset;
-        self->merged->holder = self->number;
-        return widen(self, err);
-    }
-    return ORTHANT_OK;
+    if (merge->overlap == ORTHANT_OVERLAP_FIRST) return ORTHANT_OK;
+    merge->changes_dataset |= holder->is_dataset;
+    self->merged->holder = self->number;
+    return widen(self, err);
+}
+
+static void print_dimensions(const ort_merge *merge, const ort_variable_facts *facts, ort_buffer *out) {
+    ort_buffer_print(out, "(");
+    for (unsigned d = 0; d < facts->rank; d++)
+        ort_buffer_print(out, "%s%s", d ? ", " : "", ort_merged_dimensions(merge)[facts->dimensions[d]].name);
+    ort_buffer_print(out, ")");
+}
+
+/* A scalar may be one value for all the steps of its piece. */
+static ort_status check_dimensions(const arrival *self, const ort_variable_facts *facts, ort_error *err) {
+    ort_merge *merge = self->merge;
+    const ort_variable_facts *before = &self->merged->variable.facts;
+    if (!before->rank && facts->rank == 1 && facts->dimensions[0] == merge->joined &&
+        ort_pieces(merge)[self->merged->holder].steps)
+        ort_merge_spread_scalar(merge, self->variable);
+    if (!facts->rank && before->rank == 1 && before->dimensions[0] == merge->joined && self->piece->steps)
+        return ORTHANT_OK;
+    if (before->rank == facts->rank &&
+        memcmp(before->dimensions, facts->dimensions, facts->rank * sizeof *facts->dimensions) == 0)
+        return ORTHANT_OK;
+    merge->spare[0].size = merge->spare[1].size = 0;
+    print_dimensions(merge, facts, &merge->spare[0]);
+    print_dimensions(merge, before, &merge->spare[1]);
+    if (merge->spare[0].failed || merge->spare[1].failed) return ort_no_memory(err);
+    return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' has other dimensions in '%s' than in '%s': %s, and not %s",
+                    self->given->name, self->piece->name, first_name(self), (const char *)merge->spare[0].bytes,
+                    (const char *)merge->spare[1].bytes);
 }
 
 static ort_status join(const arrival *self, const ort_variable_facts *facts, ort_error *err) {
-    const ort_variable_facts *before = &self->merged->variable.facts;
-    if (before->rank != facts->rank ||
-        memcmp(before->dimensions, facts->dimensions, facts->rank * sizeof *facts->dimensions) != 0)
-        return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' has other dimensions in '%s' than in '%s'",
-                        self->given->name, self->piece->name, first_name(self));
+    ORTHANT_TRY(check_dimensions(self, facts, err));
     int axis = ort_joined_axis(self->merge, self->variable);
     for (unsigned d = (unsigned)axis + 1; axis >= 0 && d < facts->rank; d++)
         if (facts->dimensions[d] == self->merge->joined)
@@ -122,24 +147,29 @@ static ort_status join(const arrival *self, const ort_variable_facts *facts, ort
 
 static ort_status take_variable(ort_merge *merge, ort_piece *piece, size_t own, ort_error *err) {
     const ort_grid_variable *given = &piece->grid->variables[own];
-    arrival self = {merge, piece, (size_t)(piece - ort_pieces(merge)), given, piece->uses[own]};
+    arrival self = {merge, piece, (size_t)(piece - ort_pieces(merge)), own, given, piece->uses[own]};
     ort_grid_variable renumbered = *given;
     for (unsigned d = 0; d < given->facts.rank; d++)
         renumbered.facts.dimensions[d] = piece->dimensions[given->facts.dimensions[d]];
     size_t count = ort_merged_count(merge);
-    while (self.variable < count && strcmp(ort_merged_variables(merge)[self.variable].variable.name, given->name) != 0)
-        self.variable++;
+    size_t length = strlen(renumbered.name = piece->names[own]);
+    int found = ort_merged_find(merge, renumbered.name, length);
+    self.variable = found < 0 ? count : (size_t)found;
     piece->merged[own] = (uint32_t)self.variable;
     piece->own[self.variable] = (uint32_t)own + 1;
     ort_merged_variable fresh = {renumbered, NULL, self.number, self.number, true};
     if (self.variable == count) ort_buffer_add(&merge->variables, &fresh, sizeof fresh);
-    if (merge->variables.failed || !(self.attributes = json_loads(given->attributes, JSON_ALLOW_NUL, NULL)))
+    if (merge->variables.failed ||
+        (self.variable == count &&
+         !ort_hashset_add(&merge->by_name, ort_hash_bytes(renumbered.name, length), count + 1)) ||
+        !(self.attributes = json_loads(given->attributes, JSON_ALLOW_NUL, NULL)))
         return ort_no_memory(err);
     self.merged = &ort_merged_variables(merge)[self.variable];
     self.merged->is_data &= self.use == ORTHANT_CF_DATA;
     self.merged->in_a_file |= !piece->is_dataset;
     if (self.variable == count) self.merged->attributes = json_incref(self.attributes);
-    ort_status status = self.variable == count ? ORTHANT_OK : join(&self, &renumbered.facts, err);
+    ort_status status = self.variable == count ? ort_piece_rename_references(piece, self.attributes, err)
+                                               : join(&self, &renumbered.facts, err);
     json_decref(self.attributes);
     return status;
 }
@@ -152,6 +182,7 @@ ort_status ort_merge_variables(ort_merge *self, ort_piece *piece, ort_error *err
     piece->uses = ort_arena_zeroed(&self->arena, count);
     if (!piece->own || !piece->merged || !piece->uses) return ort_no_memory(err);
     for (size_t i = 0; i < count; i++) ORTHANT_TRY(ort_cf_mark_uses(piece->grid, i, piece->uses, err));
+    ORTHANT_TRY(ort_merge_scalars(self, piece, err));
     piece->field = -1;
     for (size_t i = 0, most = 0; i < count; i++) {
         ORTHANT_TRY(take_variable(self, piece, i, err));
@@ -160,5 +191,5 @@ ort_status ort_merge_variables(ort_merge *self, ort_piece *piece, ort_error *err
         piece->field = (int)piece->merged[i];
         most = rank;
     }
-    return ORTHANT_OK;
+    return ort_merge_check_member(self, piece, err);
 }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "formats/in/faults.h"
 
 /* Sizes are doubles: exact for any real file, and no damaged header can make them wrap. */
 typedef struct header {
@@ -104,12 +105,13 @@ static ort_status check(header *self, ort_error *err) {
 
 ort_status ort_classic_check_length(const char *path, ort_error *err) {
     FILE *file = fopen(path, "rbe");
-    if (!file) return ort_fail(err, ORTHANT_BAD_DATA, "%s", strerror(errno));
+    if (!file) return ort_input_failure(errno, err);
     char magic[4];
     struct stat facts;
     ort_status status = ORTHANT_OK;
     if (fstat(fileno(file), &facts) == 0 && fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "CDF", 3) == 0)
         status = check(&(header){file, (double)facts.st_size, magic[3] == 5 ? 8 : 4, magic[3] == 1 ? 4 : 8}, err);
+    if (ferror(file)) status = ort_input_failure(errno, err);
     fclose(file);
     return status;
 }

@@ -1,4 +1,5 @@
 /* The dimensions, variables and attributes of a NetCDF file and of its groups. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,7 +7,7 @@
 #include "formats/in/attributes.h"
 #include "formats/in/netcdf/file.h"
 
-#define NETCDF(call) ORTHANT_TRY(ort_netcdf_check(self->netcdf, self->netcdf->library->call, err))
+#define NETCDF(call) ORTHANT_TRY(ort_netcdf_check(self->netcdf, (errno = 0, self->netcdf->library->call), err))
 
 typedef struct describing {
     ort_netcdf_file *netcdf;

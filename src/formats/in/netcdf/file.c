@@ -4,24 +4,39 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "formats/in/faults.h"
 #include "formats/in/netcdf/classic.h"
+#include "formats/in/netcdf/filters.h"
+
+enum { MOST_FILTERS = 32 }; /* in one of HDF5's pipelines */
 
 ort_status ort_netcdf_check(const ort_netcdf_file *self, int code, ort_error *err) {
     if (code == NC_NOERR) return ORTHANT_OK;
-    if (code == NC_ENOMEM) return ort_no_memory(err);
+    if (code == NC_ENOMEM) return ort_input_failure(ENOMEM, err);
+    if (code > 0) return ort_input_failure(code, err);
+    if (ort_errno_blames_environment(errno)) return ort_input_failure(errno, err);
     const char *cause = self->library->nc_strerror(code);
-    if (code > 0) return ort_fail(err, ORTHANT_BAD_DATA, "%s", cause);
-    if (code == NC_ENOFILTER || code == NC_EFILTER)
-        return ort_fail(err, ORTHANT_BAD_DATA, "it is compressed by a plugin that HDF5_PLUGIN_PATH does not have (%s)",
-                        cause);
+    if (code == NC_ENOFILTER || code == NC_ENOTBUILT)
+        return ort_fail(err, ORTHANT_IO, "this libnetcdf lacks what it needs (%s); install a fuller one", cause);
     return ort_fail(err, ORTHANT_BAD_DATA, "it is damaged or cut short, or still being written (%s)", cause);
 }
 
 static ort_status open_handle(ort_netcdf_file *self, ort_error *err) {
     int id;
+    errno = 0;
     ORTHANT_TRY(ort_netcdf_check(self, ort_netcdf_open(self->library, self->file.path, &id), err));
     self->id = id;
     self->last_read = NULL;
+    return ORTHANT_OK;
+}
+
+static ort_status require_filters(const ort_netcdf_file *self, const ort_netcdf_address *address, ort_error *err) {
+    unsigned ids[MOST_FILTERS];
+    size_t count = 0;
+    errno = 0;
+    int code = self->library->nc_inq_var_filter_ids(self->id + address->group, address->variable, &count, ids);
+    ORTHANT_TRY(ort_netcdf_check(self, code, err));
+    for (size_t i = 0; i < count; i++) ORTHANT_TRY(ort_filter_require(ids[i], err));
     return ORTHANT_OK;
 }
 
@@ -29,9 +44,11 @@ static ort_status get_raw(ort_netcdf_file *self, const ort_array *array, const o
                           ort_error *err) {
     const ort_netcdf_address *address = array->address;
     if (self->id < 0) ORTHANT_TRY(open_handle(self, err));
-    /* No chunk is read twice, and a cache for each variable of each open file would add up. */
-    if (array->chunk[0] && self->last_read != array)
+    if (array->chunk[0] && self->last_read != array) {
+        ORTHANT_TRY(require_filters(self, address, err));
+        /* No chunk is read twice, and a cache for each variable of each open file would add up. */
         self->library->nc_set_var_chunk_cache(self->id + address->group, address->variable, 1, 1, 1);
+    }
     self->last_read = array;
     size_t start[ORTHANT_MAX_DIMENSIONS + 1] = {0}, count[ORTHANT_MAX_DIMENSIONS + 1];
     for (unsigned d = 0; d < array->rank; d++) {
@@ -39,6 +56,7 @@ static ort_status get_raw(ort_netcdf_file *self, const ort_array *array, const o
         count[d] = box->size[d];
     }
     count[array->rank] = address->text_length;
+    errno = 0;
     return ort_netcdf_check(
         self, self->library->nc_get_vara(self->id + address->group, address->variable, start, count, out), err);
 }
@@ -65,8 +83,9 @@ ort_status ort_netcdf_get(ort_netcdf_file *self, const ort_array *array, const o
 static ort_status check_unchanged(const ort_netcdf_file *self, ort_error *err) {
     struct stat now;
     const struct stat *then = &self->as_described;
-    if (stat(self->file.path, &now) == 0 && now.st_size == then->st_size &&
-        memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) == 0)
+    bool found = stat(self->file.path, &now) == 0;
+    if (!found && ort_errno_blames_environment(errno)) return ort_input_failure(errno, err);
+    if (found && now.st_size == then->st_size && memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) == 0)
         return ORTHANT_OK;
     return ort_fail(err, ORTHANT_BAD_DATA, "the file has changed since the build began");
 }
@@ -92,7 +111,8 @@ ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_arra
     *self = (ort_netcdf_file){{reading, path, .unlimited = -1, .read = read_cells, .rest = rest}, .id = -1};
     *out = &self->file;
     ORTHANT_TRY(ort_netcdf_load(&self->library, err));
-    if (stat(path, &self->as_described) != 0) return ort_netcdf_check(self, errno, err);
+    ort_filters_register(self->library);
+    if (stat(path, &self->as_described) != 0) return ort_input_failure(errno, err);
     ORTHANT_TRY(ort_classic_check_length(path, err));
     ort_array_file_wake(&self->file);
     ORTHANT_TRY(open_handle(self, err));

@@ -23,7 +23,8 @@ typedef struct ort_netcdf_address {
     size_t text_length; /* of each string, for an array of chars */
 } ort_netcdf_address;
 
-/* libnetcdf's status as ours. */
+/* libnetcdf's status as ours. Clear errno before the call: HDF5 has one status for damage and for a failed system call.
+ */
 ORTHANT_MUST_USE ort_status ort_netcdf_check(const ort_netcdf_file *self, int code, ort_error *err);
 /* Fills in the dimensions, the arrays and the attributes. */
 ORTHANT_MUST_USE ort_status ort_netcdf_describe(ort_netcdf_file *self, ort_error *err);
