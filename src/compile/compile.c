@@ -5,7 +5,7 @@
 #include "compile/lossy.h"
 #include "dataset/inputs.h"
 
-enum { MAX_RECURSION = 40 * ORTHANT_MAX_NESTING };
+enum { MAX_RECURSION = 160 * ORTHANT_MAX_NESTING };
 
 void ort_refuse(ort_compiler *c, const char *hint, const char *format, ...) {
     va_list args;
@@ -154,6 +154,8 @@ static ort_status try_to_compile(ort_dataset *dataset, const char *text, ort_goa
                                  ort_error *err) {
     ort_program *program = calloc(1, sizeof *program);
     if (!program) return ort_no_memory(err);
+    program->budget.left = ort_budget_size(options->memory) / 2;
+    program->arena.budget = &program->budget;
     ort_compiler c = {.graph = {.arena = &program->arena},
                       .program = program,
                       .dataset = dataset,
@@ -161,6 +163,7 @@ static ort_status try_to_compile(ort_dataset *dataset, const char *text, ort_goa
                       .goal = goal,
                       .warnings = *warnings};
     ort_status status = compile_or_trap(&c, text, options, &(ort_trap){.err = err});
+    status = ort_budget_explain(&program->budget, status, err);
     ort_close_calibration_files(&c);
     ort_hashset_free(&c.graph.nodes);
     ort_hashset_free(&c.sites);
