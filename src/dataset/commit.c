@@ -6,6 +6,7 @@
 #include "dataset/texts.h"
 #include "dataset/versions.h"
 #include "store/listing.h"
+#include "tree/patch.h"
 
 static void write_dimensions(const ort_contents *contents, ort_buffer *manifest) {
     ort_buffer_add_varint(manifest, contents->dimension_count);
@@ -35,7 +36,8 @@ static ort_status write_contents(const ort_dataset *base, ort_object_writer *wri
                                  ort_buffer *manifest, ort_buffer *page, ort_error *err) {
     ort_ref ref, previous = {0};
     ORTHANT_TRY(check_texts(contents, err));
-    ORTHANT_TRY(ort_write_index(writer, contents->provenance, &ref, err));
+    ORTHANT_TRY(ort_write_patched(writer, contents->provenance,
+                                  contents->kept_steps ? &base->provenance : &(ort_ref){0}, &ref, err));
     ort_buffer_add_varint(manifest, base->version + 1);
     ort_ref_write(&base->manifest, NULL, manifest);
     ort_buffer_add_varint(manifest, ort_wall_milliseconds());
@@ -112,6 +114,7 @@ static ort_status swap_past_collections(const ort_dataset *base, const ort_commi
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         ORTHANT_TRY(ort_check_interrupt(err));
         head.manifest = commit->manifest;
+        head.format = commit->format;
         ort_status status = ort_head_swap(base->store, tries ? reloaded : &base->stored_head, &head, err);
         if ((*published = status == ORTHANT_OK)) return status;
         if (status == ORTHANT_INVALID) return status;

@@ -168,8 +168,9 @@ static ort_status run(copier *self, ort_error *err) {
     ort_status status = ort_verifier_run(&verifier, target->store, &source->manifest, oldest, err);
     ort_verifier_free(&verifier);
     ORTHANT_TRY(status);
-    return ort_dataset_publish(target, &(ort_commit){source->manifest, source->version, oldest, &self->new_objects},
-                               &(bool){0}, err);
+    return ort_dataset_publish(
+        target, &(ort_commit){source->manifest, source->version, oldest, &self->new_objects, source->head.format},
+        &(bool){0}, err);
 }
 
 ort_status ort_copy(const char *from, const char *to, ort_copy_outcome *out, ort_error *err) {
