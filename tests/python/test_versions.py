@@ -179,11 +179,22 @@ def test_a_commit_in_the_middle_of_a_gc_is_whole_or_refused(history, faults, gc_
 @only_grid
 def test_the_loser_of_a_race_is_told_and_leaves_nothing(history, faults):
     stop = faults(history.path, at="lock *", kind="stop")
-    with paused(stop, "build", history.path, history.more, "--append") as finish:
+    with paused(stop, "define", history.path, "v", "-e", "t + 2") as finish:
         run("define", history.path, "u", "-e", "t + 1")
         done, status = finish()
     assert status == 1 and "another writer" in done.stderr and "nothing was committed" in done.stderr
     assert log(history.path)[0]["added"] == ["u"]
+    assert "removed: 0 " in run("gc", history.path, "--grace", 0).stdout
+
+
+@only_grid
+def test_an_append_that_loses_a_race_tries_again_and_leaves_nothing(history, faults):
+    stop = faults(history.path, at="lock *", kind="stop")
+    with paused(stop, "build", history.path, history.more, "--append") as finish:
+        run("define", history.path, "u", "-e", "t + 1")
+        assert finish()[1] == 0
+    appended, defined, *_ = log(history.path)
+    assert appended["dimensions"]["time"] == 27 and defined["added"] == ["u"]
     assert "removed: 0 " in run("gc", history.path, "--grace", 0).stdout
 
 
