@@ -34,7 +34,7 @@ uint64_t ort_packing_size_within(const json_t *provenance, uint64_t memory) {
 
 ort_status ort_packing_inherit_size(ort_dataset *dataset, uint64_t memory, uint64_t *out, ort_error *err) {
     json_t *provenance;
-    ORTHANT_TRY(ort_provenance_load(dataset, &provenance, err));
+    ORTHANT_TRY(ort_provenance_load_brief(dataset, &provenance, err));
     *out = ort_packing_size_within(provenance, memory);
     json_decref(provenance);
     return ORTHANT_OK;

@@ -1,15 +1,42 @@
 #include "dataset/provenance.h"
 
+#include <string.h>
+
 #include "base/json.h"
 #include "tree/patch.h"
 
-ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *err) {
+/* Jansson keeps the order of keys, so whatever has sources starts like this. */
+static const char opening[] = "{\"sources\":[";
+enum { OPENING_BYTES = sizeof opening - 1 };
+
+static bool has_opening(const ort_buffer *text) {
+    return text->size > OPENING_BYTES && memcmp(text->bytes, opening, OPENING_BYTES) == 0;
+}
+
+/* The bytes between the opening and the bracket that closes the list; 0 without either. */
+static size_t size_of_sources(const ort_buffer *text) {
+    if (!has_opening(text)) return 0;
+    size_t depth = 1;
+    for (size_t i = OPENING_BYTES; i < text->size; i++) {
+        if (text->bytes[i] == '"')
+            for (i++; i < text->size && text->bytes[i] != '"';) i += text->bytes[i] == '\\' ? 2 : 1;
+        else if (text->bytes[i] == '[') depth++;
+        else if (text->bytes[i] == ']' && !--depth) return i - OPENING_BYTES;
+    }
+    return 0;
+}
+
+static ort_status load(ort_dataset *dataset, bool is_brief, json_t **out, ort_error *err) {
     if (!dataset || !dataset->version) {
         *out = json_pack("{s[]s[]s{}}", "sources", "skipped", "attributes");
         return *out ? ORTHANT_OK : ort_no_memory(err);
     }
     ort_buffer text = {0};
     ort_status status = ort_load_patched(dataset->store, &dataset->provenance, &text, err);
+    size_t left_out = status == ORTHANT_OK && is_brief ? size_of_sources(&text) : 0;
+    if (left_out)
+        memmove(text.bytes + OPENING_BYTES, text.bytes + OPENING_BYTES + left_out,
+                (text.size -= left_out) - OPENING_BYTES);
     json_error_t problem;
     bool ran_out;
     if (status == ORTHANT_OK &&
@@ -20,6 +47,14 @@ ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *er
     return status;
 }
 
+ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *err) {
+    return load(dataset, false, out, err);
+}
+
+ort_status ort_provenance_load_brief(ort_dataset *dataset, json_t **out, ort_error *err) {
+    return load(dataset, true, out, err);
+}
+
 static int add_to_buffer(const char *text, size_t size, void *buffer) {
     ort_buffer_add(buffer, text, size);
     return 0;
@@ -27,6 +62,24 @@ static int add_to_buffer(const char *text, size_t size, void *buffer) {
 
 void ort_provenance_write(const json_t *provenance, ort_buffer *out) {
     if (json_dump_callback(provenance, add_to_buffer, out, JSON_COMPACT) != 0) out->failed = true;
+}
+
+ort_status ort_provenance_write_brief(ort_dataset *dataset, const json_t *provenance, ort_buffer *out, ort_error *err) {
+    ort_buffer earlier = {0}, later = {0};
+    ort_provenance_write(provenance, &later);
+    ort_status status = ort_buffer_status(&later, err);
+    if (status == ORTHANT_OK && dataset && dataset->version)
+        status = ort_load_patched(dataset->store, &dataset->provenance, &earlier, err);
+    if (status == ORTHANT_OK) {
+        size_t sources = size_of_sources(&earlier), taken = sources && has_opening(&later) ? OPENING_BYTES : 0;
+        if (taken) ort_buffer_add(out, earlier.bytes, OPENING_BYTES + sources);
+        if (taken && later.bytes[taken] != ']') ort_buffer_add_byte(out, ',');
+        ort_buffer_add(out, later.bytes + taken, later.size - taken);
+        status = ort_buffer_status(out, err);
+    }
+    ort_buffer_free(&earlier);
+    ort_buffer_free(&later);
+    return status;
 }
 
 ort_status ort_provenance_note_sorted(json_t *provenance, const char *script, uint64_t first, uint64_t rows,

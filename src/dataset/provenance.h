@@ -15,6 +15,12 @@
 ORTHANT_MUST_USE ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *err);
 void ort_provenance_write(const json_t *provenance, ort_buffer *out);
 
+/* The list of sources grows with every append, and parsing it would soon take longer than a small append does. So the
+ * first of these leaves "sources" empty, and the second writes the dataset's own before any that were added to that. */
+ORTHANT_MUST_USE ort_status ort_provenance_load_brief(ort_dataset *dataset, json_t **out, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_provenance_write_brief(ort_dataset *dataset, const json_t *provenance, ort_buffer *out,
+                                                       ort_error *err);
+
 /* Records that the rows from `first` to the end, `rows` of them, have been sorted by this script. */
 ORTHANT_MUST_USE ort_status ort_provenance_note_sorted(json_t *provenance, const char *script, uint64_t first,
                                                        uint64_t rows, ort_error *err);

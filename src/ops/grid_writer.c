@@ -115,6 +115,7 @@ static ort_status extend_stored(next_version *next, size_t place, const ort_grid
                         ort_dtype_name(source->dtype), ort_dtype_name(stored), location(next));
     if (!ort_dtype_widen(column->facts.file_dtype, facts->file_dtype, &column->facts.file_dtype))
         column->facts.file_dtype = column->dtype;
+    if (next->options.takes_attributes) column->attributes = source->attributes ? source->attributes : "";
     next->plans[place].source = source;
     return ORTHANT_OK;
 }

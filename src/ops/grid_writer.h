@@ -36,6 +36,7 @@ typedef struct ort_grid_options {
     const ort_layout *layouts;
     uint64_t replaced_steps; /* an append writes over this many of the dataset's last steps, and has at least as many */
     const struct ort_grid_hosting *hosting; /* if not NULL, a cluster reads and encodes: see grid_writer/hosted.h */
+    bool takes_attributes;                  /* an append gives the variables that it extends the grid's attributes */
 } ort_grid_options;
 
 /* Sets the options that a provenance keeps, and borrows their texts. Fails if one names an extension that is absent. */

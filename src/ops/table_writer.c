@@ -84,7 +84,7 @@ static ort_status resume(ort_table_writer *writer, ort_error *err) {
 
 static ort_status inherit_packing(ort_table_writer *writer, ort_error *err) {
     ort_table_options *options = &writer->options;
-    ORTHANT_TRY(ort_provenance_load(writer->dataset, &writer->provenance, err));
+    ORTHANT_TRY(ort_provenance_load_brief(writer->dataset, &writer->provenance, err));
     if (!options->pack_bytes) options->pack_bytes = ort_packing_size_within(writer->provenance, options->memory);
     options->groups = ort_packing_get(writer->provenance, "groups");
     return ORTHANT_OK;

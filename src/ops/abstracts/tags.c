@@ -8,6 +8,7 @@
 #include "dataset/archived.h"
 #include "ops/abstracts/shares.h"
 #include "ops/abstracts/tag_pieces.h"
+#include "tree/patch.h"
 
 enum { SEGMENT_LEAVES = 128 };
 
@@ -62,13 +63,20 @@ static size_t place_before(const ort_abstract_job *job, const ort_tag_index *ear
     return SIZE_MAX;
 }
 
-/* A short segment at the end is made again with the rows after it, once they are half as many. So many small appends
- * leave few segments, and index each row only a few times. */
-static size_t segments_kept(const ort_tag_index *earlier, uint64_t rows, uint64_t full) {
-    size_t kept = earlier->segment_count;
-    for (; kept; kept--) {
+/* A short segment at the end is made again with the rows after it, once they are about as many; and all the short ones
+ * are, as often as a patched leaf is stored whole. So many small appends leave few segments, and index each row about
+ * five times. */
+static size_t segments_kept(const ort_tag_index *earlier, uint64_t added, uint64_t rows, uint64_t full) {
+    size_t kept = earlier->segment_count, first_short = kept;
+    while (first_short && earlier->segments[first_short - 1].rows < full) first_short--;
+    if (first_short < kept && added) {
+        const ort_tag_segment *first = &earlier->segments[first_short];
+        uint64_t all = rows - first->first;
+        if (ort_is_copy_due(first->rows, all, (all - first->rows) / added)) return first_short;
+    }
+    for (; kept > first_short; kept--) {
         const ort_tag_segment *last = &earlier->segments[kept - 1];
-        if (last->rows >= full || last->rows > 2 * (rows - last->first - last->rows)) break;
+        if (2 * last->rows > 3 * (rows - last->first - last->rows)) break;
     }
     return kept;
 }
@@ -115,7 +123,7 @@ static void make(ort_abstract_job *job) {
         earlier = ort_tag_index_load(dataset->store, job->earlier, job->kept_steps, bytes, &work->arena, &work->trap);
     uint64_t rows = ort_dataset_rows(dataset),
              full = ORTHANT_MIN(SEGMENT_LEAVES * dataset->layout.leaf_shape[0], (uint64_t)ORTHANT_SEGMENT_ROWS);
-    size_t kept = segments_kept(&earlier, rows, full),
+    size_t kept = segments_kept(&earlier, rows - job->kept_steps, rows, full),
            *places = ort_work_zeroed(work, index.column_count, sizeof *places);
     index.types = ort_work_zeroed(work, index.column_count, sizeof *index.types);
     index.segments = ort_work_zeroed(work, kept + rows / full + 1, sizeof *index.segments);

@@ -12,6 +12,7 @@
 #include "formats/arrow/import.h"
 #include "ops/abstracts/shares.h"
 #include "ops/commit.h"
+#include "ops/regions/frontier.h"
 #include "ops/regions/lossy_scores.h"
 #include "prune/fingerprint.h"
 
@@ -78,9 +79,10 @@ static ort_region_list start_list(ort_abstract_job *job, const ort_loop_space *s
     return (ort_region_list){&own->space, is_lossy, ort_work_buffer(job->work)};
 }
 
-static void finish_list(ort_abstract_job *job, const ort_region_list *list) {
-    ort_regions_write(job->work, list, job->dataset, ort_job_child(job, NULL));
-    ort_work_set(job->work, job->facts, "regions", json_integer((json_int_t)ort_region_count(list)));
+static void finish_list(ort_abstract_job *job, const ort_region_list *list, const ort_region_tail *tail) {
+    ort_regions_write(job->work, list, tail, job->dataset, ort_job_child(job, tail ? job->earlier->children : NULL));
+    uint64_t count = (tail ? tail->first_row : 0) + ort_region_count(list);
+    ort_work_set(job->work, job->facts, "regions", json_integer((json_int_t)count));
 }
 
 /* ---- Scores from a script */
@@ -126,6 +128,10 @@ static ort_status find_plan(void *context, int thread, ort_error *err) {
     self->plan = ort_hash_mix(ort_fingerprint_plan(prints, program->sinks->domain, &box),
                               ort_fingerprint_plan(prints, ort_score_node(program), &box));
     ort_fingerprinter_close(prints);
+    /* New steps can change the median step, and with it the gaps among the old ones. */
+    const uint32_t *run_ends = program->space.dimensions[growing_dimension(self)].run_ends;
+    for (uint64_t step = 0; run_ends && (step = run_ends[step]) < self->first_steps;)
+        self->plan = ort_hash_mix(self->plan, step);
     return ORTHANT_OK;
 }
 
@@ -137,37 +143,71 @@ static uint64_t plan_of(ort_work *work, scoring *self, uint64_t steps) {
     return self->plan;
 }
 
-static bool old_scores_hold(ort_abstract_job *job, scoring *self) {
-    if (!job->earlier || job->earlier->piece_count != 1 || !job->earlier->child_count) return false;
-    ort_buffer *piece = ort_work_buffer(job->work);
-    ORTHANT_DO(job->work, ort_ref_load(job->dataset->store, job->earlier->pieces, piece, ort_work_error(job->work)));
+/* What an append goes on from. */
+typedef struct resumed {
+    ort_scores *scores;
+    uint64_t first_step; /* that is scored */
+    ort_region_tail tail;
+    ort_frontier *frontier; /* NULL if all is found anew */
+} resumed;
+
+/* The abstract's piece has the plan, the count of the table's rows that stay, and the frontier. In format 1 it has only
+ * the plan. */
+static resumed resume(ort_abstract_job *job, scoring *self, int d, ort_region_list *list, ort_scores *scores) {
+    ort_work *work = job->work;
+    resumed out = {scores};
+    if (d < 0 || !job->earlier || job->earlier->piece_count != 1 || !job->earlier->child_count) return out;
+    ort_buffer *piece = ort_work_buffer(work);
+    ORTHANT_DO(work, ort_ref_load(job->dataset->store, job->earlier->pieces, piece, ort_work_error(work)));
     ort_cursor cursor = ort_cursor_over(piece);
-    return ort_cursor_u64(&cursor) == plan_of(job->work, self, job->kept_steps);
+    uint64_t plan = ort_cursor_u64(&cursor), kept_rows = ort_cursor_u64(&cursor);
+    if (cursor.failed || plan != plan_of(work, self, job->kept_steps)) return out;
+    ort_dataset *table = ort_work_child(work, job->dataset, job->earlier->children);
+    if (!ort_regions_fit(work, list, job->dataset, table)) return out;
+    if (kept_rows <= ort_dataset_rows(table)) {
+        out.first_step = job->kept_steps;
+        out.tail = ort_regions_read_tail(work, table, d, kept_rows, &job->query, list);
+        out.frontier = ort_frontier_resume(work, cursor, d, job->kept_steps, list, scores);
+    }
+    if (!out.frontier)
+        ORTHANT_DO(work, ort_ref_damaged(table->store, job->earlier->pieces, "it does not fit its regions",
+                                         ort_work_error(work)));
+    return out;
 }
 
-/* Of the regions from number `first` on, keeps those that reach step `end - 1` along `d`, or else those that do not. */
-static void keep_by_reach(ort_region_list *list, size_t first, int d, uint64_t end, bool reaching) {
-    ort_kept_region *all = ort_regions_of(list);
-    size_t kept = first;
-    for (size_t i = first; i < ort_region_count(list); i++)
-        if ((all[i].start[d] + all[i].steps[d] >= end) == reaching) all[kept++] = all[i];
-    list->regions->size = kept * sizeof *all;
-}
-
-/* Only the regions that reach the old end can grow. Gives the step from which they must be found again. */
-static uint64_t take_finished_regions(ort_abstract_job *job, int d, ort_region_list *list) {
-    ort_regions_read(job->work, ort_work_child(job->work, job->dataset, job->earlier->children), "True", &job->query,
-                     list);
-    uint64_t first = job->kept_steps;
-    for (const ort_kept_region *old = ort_regions_of(list); old < ort_regions_of(list) + ort_region_count(list); old++)
-        if (old->start[d] + old->steps[d] >= job->kept_steps) first = ORTHANT_MIN(first, old->start[d]);
-    keep_by_reach(list, 0, d, job->kept_steps, false);
-    return first;
+/* A table that is written in one go is all in the order of its curve, so no rows of it are known to stay. */
+static void write_piece(ort_abstract_job *job, scoring *self, const resumed *from, const ort_region_list *list,
+                        const ort_buffer *frontier) {
+    int d = growing_dimension(self);
+    uint64_t steps = list->space->layout.extent[d], kept_rows = from->tail.first_row;
+    for (size_t i = 0; from->frontier && i < ort_region_count(list); i++)
+        kept_rows += !ort_region_reaches(&ort_regions_of(list)[i], d, steps);
+    ORTHANT_DO(job->work, ort_buffer_status(frontier, ort_work_error(job->work)));
+    ort_buffer *piece = ort_work_buffer(job->work);
+    ort_buffer_add_u64(piece, plan_of(job->work, self, steps));
+    ort_buffer_add_u64(piece, kept_rows);
+    if (frontier->size) ort_buffer_add(piece, frontier->bytes, frontier->size);
+    ort_job_write_piece(job, piece);
 }
 
 static ort_status take_scores(void *scores, size_t count, const int64_t *places, const ort_vector *parts,
                               ort_error *err) {
     return ort_scores_add(scores, count, places, parts->data, parts->data, err);
+}
+
+/* A leaf is scored whole, and the one that an append has filled further starts with earlier steps. */
+static ort_status take_new_scores(void *context, size_t count, const int64_t *places, const ort_vector *parts,
+                                  ort_error *err) {
+    const resumed *from = context;
+    const ort_layout *layout = &from->scores->space->layout;
+    const double *scores = parts->data;
+    uint64_t stride = ort_cells_after(layout, from->tail.d), steps = layout->extent[from->tail.d];
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        for (end = first; end < count && (uint64_t)places[end] / stride % steps >= from->first_step;) end++;
+        if (end > first)
+            ORTHANT_TRY(ort_scores_add(from->scores, end - first, places + first, scores + first, scores + first, err));
+    }
+    return ORTHANT_OK;
 }
 
 static ort_dataset *grid_to_score(ort_abstract_job *job) {
@@ -214,14 +254,16 @@ static void classify_by_script(ort_abstract_job *job) {
     add_own_sources(job, self->grid, program);
 
     ort_region_list list = start_list(job, &program->space, ort_reads_lossy(program));
+    if (program->lossy) ort_work_set(work, job->facts, "bounds", json_string(program->lossy));
     ort_scores *scores = ort_scores_open(work, list.space, &job->query);
     list.regions->budget = &scores->budget;
     /* An append may store the last lossy cells anew, as other values. */
     int d = list.is_lossy || self->grid != job->dataset ? -1 : growing_dimension(self);
-    uint64_t steps = d < 0 ? 0 : program->space.layout.extent[d];
-    bool extends = d >= 0 && old_scores_hold(job, self);
-    ort_box window = extends ? steps_between(self, take_finished_regions(job, d, &list), steps) : (ort_box){0};
-    ort_task task = {&job->query, extends ? &window : NULL, take_scores, scores};
+    resumed from = resume(job, self, d, &list, scores);
+    ort_box window =
+        from.frontier ? steps_between(self, from.first_step, program->space.layout.extent[d]) : (ort_box){0};
+    ort_task task = from.frontier ? (ort_task){&job->query, &window, take_new_scores, &from}
+                                  : (ort_task){&job->query, NULL, take_scores, scores};
     if (job->host && (list.is_lossy || self->grid != job->dataset))
         ort_raise(work, ORTHANT_INVALID, "lossy values are not classified on a cluster; leave out --cluster");
     if (job->host)
@@ -231,14 +273,11 @@ static void classify_by_script(ort_abstract_job *job) {
         ORTHANT_DO(work, ort_score_lossy(program, job->query.threads, scores, ort_work_error(work)));
     else ORTHANT_DO(work, ort_execute(self->grid, &task, self->results, ort_work_error(work)));
 
-    size_t finished = ort_region_count(&list);
-    ort_scores_connect(work, scores, &list);
-    if (extends) keep_by_reach(&list, finished, d, job->kept_steps, true);
-    finish_list(job, &list);
-    if (d < 0) return;
-    ort_buffer *piece = ort_work_buffer(work);
-    ort_buffer_add_u64(piece, plan_of(work, self, steps));
-    ort_job_write_piece(job, piece);
+    ort_buffer *frontier = ort_work_buffer(work);
+    if (d < 0) ort_scores_connect(work, scores, &list);
+    else ort_frontier_connect(work, from.frontier, d, scores, &list, frontier);
+    finish_list(job, &list, from.frontier ? &from.tail : NULL);
+    if (d >= 0) write_piece(job, self, &from, &list, frontier);
 }
 
 /* ---- Scores from elsewhere */
@@ -297,7 +336,7 @@ static void classify_as_given(ort_abstract_job *job, const given_scores *given) 
     for (const ort_batch *batch; (batch = ort_arrow_import_next(import));)
         if (batch->rows) add_batch(work, batch, room, scores);
     ort_scores_connect(work, scores, &list);
-    finish_list(job, &list);
+    finish_list(job, &list, NULL);
 }
 
 /* In place of a script, scores from elsewhere have `true`. */

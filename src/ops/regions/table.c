@@ -58,11 +58,19 @@ static uint64_t place_of(const ort_loop_space *space, const ort_kept_region *reg
     return size_class << CURVE_BITS | along_hilbert_curve(point, space->rank, bits);
 }
 
+static uint64_t place_in_tail(const ort_region_list *list, const ort_region_tail *tail, size_t number) {
+    const ort_kept_region *region = &ort_regions_of(list)[number];
+    if (tail->first_row + number < tail->kept_rows) return number;
+    uint64_t group = ort_region_reaches(region, tail->d, list->space->layout.extent[tail->d]) ? 2 : 1;
+    return group << 62 | place_of(list->space, region);
+}
+
 /* Pairs of a place and a region's number. */
-static const uint64_t *order_of(ort_work *work, const ort_region_list *list) {
+static const uint64_t *order_of(ort_work *work, const ort_region_list *list, const ort_region_tail *tail) {
     ort_buffer *order = ort_work_buffer(work);
     for (size_t i = 0; i < ort_region_count(list); i++) {
-        ort_buffer_add_u64(order, place_of(list->space, &ort_regions_of(list)[i]));
+        ort_buffer_add_u64(order,
+                           tail ? place_in_tail(list, tail, i) : place_of(list->space, &ort_regions_of(list)[i]));
         ort_buffer_add_u64(order, i);
     }
     ort_trap_memory(&work->trap, !order->failed && ort_sort_records(order, ort_work_buffer(work), 2, 0) ? order : NULL);
@@ -134,12 +142,19 @@ static void put_row(const ort_region_list *list, const ort_kept_region *region, 
 
 static void close_writer(void *writer) { ort_table_writer_close(writer); }
 
-void ort_regions_write(ort_work *work, const ort_region_list *list, ort_dataset *grid, ort_dataset *table) {
+bool ort_regions_fit(ort_work *work, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table) {
+    return !table->is_grid && table->layout.leaf_shape[0] == LEAF_ROWS &&
+           table->column_count == declare_all(work, list, grid)->count;
+}
+
+void ort_regions_write(ort_work *work, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
+                       ort_dataset *table) {
     ort_error *err = ort_work_error(work);
-    const uint64_t *order = order_of(work, list);
+    const uint64_t *order = order_of(work, list, tail);
     columns *all = declare_all(work, list, grid);
     ort_batch batch = {all->count, all->fields, all->data};
     ort_table_options options = {.leaf_rows = LEAF_ROWS, .memory = ORTHANT_USUAL_BUILD_MEMORY, .threads = 1};
+    if ((options.append = tail)) options.replaced_rows = ort_dataset_rows(table) - tail->first_row;
     ort_table_writer *writer;
     ORTHANT_DO(work, ort_table_writer_open(table, &options, &writer, err));
     ort_work_defer(work, close_writer, writer);
@@ -181,6 +196,7 @@ typedef struct reading {
     ort_dataset *table;
     const char *query;
     const ort_query_options *options;
+    const ort_box *window;
     ort_results *results;
 } reading;
 
@@ -189,7 +205,7 @@ static ort_status run_query(void *context, int thread, ort_error *err) {
     reading *self = context;
     ORTHANT_TRY(
         ort_compile(self->table, self->query, ORTHANT_GOAL_RESULTS, self->options, &self->results->program, err));
-    return ort_execute(self->table, &(ort_task){self->options}, self->results, err);
+    return ort_execute(self->table, &(ort_task){self->options, self->window}, self->results, err);
 }
 
 static void free_results(void *results) { ort_results_free(results); }
@@ -204,10 +220,10 @@ static bool lies_within(const ort_loop_space *space, const ort_kept_region *regi
     return fits;
 }
 
-ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condition, const ort_query_options *options,
-                          ort_region_list *list) {
+static ort_scan read_within(ort_work *work, ort_dataset *table, const char *condition, const ort_box *window,
+                            const ort_query_options *options, ort_region_list *list) {
     ort_query_options plain = {.memory = options->memory, .threads = options->threads, .no_prune = options->no_prune};
-    reading self = {table, selecting(work, list, condition), &plain};
+    reading self = {table, selecting(work, list, condition), &plain, window};
     self.results = ort_trap_memory(&work->trap, calloc(1, sizeof *self.results));
     ort_work_defer(work, free_results, self.results);
     ORTHANT_DO(work, ort_run_threads(1, run_query, &self, ort_work_error(work)));
@@ -233,4 +249,16 @@ ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condit
             ort_raise(work, ORTHANT_CORRUPT, "'%s' is damaged: a region lies outside the grid", table->store->location);
     }
     return self.results->scan;
+}
+
+ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condition, const ort_query_options *options,
+                          ort_region_list *list) {
+    return read_within(work, table, condition, NULL, options, list);
+}
+
+ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d, uint64_t kept_rows,
+                                      const ort_query_options *options, ort_region_list *list) {
+    uint64_t first = kept_rows - kept_rows % LEAF_ROWS, rows = ort_dataset_rows(table) - first;
+    if (rows) read_within(work, table, "True", &(ort_box){{first}, {rows}, rows}, options, list);
+    return (ort_region_tail){d, first, kept_rows};
 }

@@ -1,5 +1,6 @@
 /* table.h: regions as an event table, a row for each. The rows lie along a Hilbert curve in small leaves, so the tree
- * of the table's abstracts is a packed R-tree. docs/find.md lists the columns. All belongs to the work. */
+ * of the table's abstracts is a packed R-tree. Each append's lie along a curve of their own. docs/find.md lists the
+ * columns. All belongs to the work. */
 #pragma once
 
 #include "compile/options.h"
@@ -29,13 +30,32 @@ static inline double ort_certainty_of(const ort_kept_region *region) {
     return region->certainty_low + (region->certainty_high - region->certainty_low) / 2;
 }
 
+/* Whether it has cells in step `end - 1` along `d`, which is the last. */
+static inline bool ort_region_reaches(const ort_kept_region *region, int d, uint64_t end) {
+    return region->start[d] + region->steps[d] >= end;
+}
+
 /* The coordinate at one end of the region, as the bounds of regions() give it. */
 ort_scalar ort_region_bound(const ort_loop_space *space, const ort_kept_region *region, unsigned d, bool upper);
 /* The variable that is the dimension's coordinate, or NULL. */
 const ort_column *ort_work_coordinate(ort_work *work, ort_dataset *grid, const ort_loop_dimension *dimension);
 
-/* Commits them to `table`, which is empty. */
-void ort_regions_write(ort_work *work, const ort_region_list *list, ort_dataset *grid, ort_dataset *table);
+/* After an append to the grid, a table keeps its first rows. The regions that the append has finished come next, and
+ * last those that can still grow. */
+typedef struct ort_region_tail {
+    int d;              /* the growing dimension */
+    uint64_t first_row; /* of the leaf from which the list takes over */
+    uint64_t kept_rows; /* the list starts with those from `first_row` on */
+} ort_region_tail;
+
+/* Commits them to `table`, which is empty unless there is a `tail`. */
+void ort_regions_write(ort_work *work, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
+                       ort_dataset *table);
+/* Whether the table has the columns that the list would get. */
+bool ort_regions_fit(ort_work *work, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table);
+/* Adds the regions from the leaf that holds row `kept_rows` on, in the table's order. */
+ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d, uint64_t kept_rows,
+                                      const ort_query_options *options, ort_region_list *list);
 
 /* Adds those for which `condition` holds: an expression in `cells`, `certainty_high`, and `start0`, `steps0` and so on
  * for each dimension. Gives the scan. */
