@@ -6,7 +6,6 @@ that have to change; so the engine's messages can point at the user's file.
 
 import ast
 import inspect
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
@@ -14,27 +13,9 @@ from typing import Any
 from .calls import warn
 from .dataset import Dataset
 from .errors import UsageError
+from .library_functions import is_of_a_library, translate
 from .scripts import SAMPLE, Code, Script, is_numpy, literal
 from .sources import Use, assigned, body_of, bound_within, find_source, locals_of, namespace_of, uses
-
-# A function of these libraries stands for the engine's own of that name.
-LIBRARIES = {*sys.stdlib_module_names, "awkward", "matplotlib", "numpy", "scipy"}
-SPELLINGS = {
-    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh")},
-    "absolute": "abs",
-    "fabs": "abs",
-    "minimum": "min",
-    "maximum": "max",
-    "bisect_right": "bisect",
-    "deg2rad": "radians",
-    "rad2deg": "degrees",
-}
-
-
-def _library_name(value: object) -> str | None:
-    module = getattr(value, "__module__", None) or type(value).__module__
-    name = getattr(value, "__name__", "")
-    return SPELLINGS.get(name, name) if callable(value) and module.partition(".")[0] in LIBRARIES else None
 
 
 def _same(a: object, b: object) -> bool:
@@ -82,7 +63,7 @@ class Capture:
         self._locals |= bound_within(tree)
         own = set(assigned(tree))
         self._taken |= dict.fromkeys(own - self._given.keys(), self)
-        self._rewrite(lines, uses(tree, own - self._given.keys()), namespace)
+        self._rewrite(lines, uses(tree, own - self._given.keys()), namespace, "line {}".format)
         self._add_lines(lines, [f"line {number + 1}" for number in range(len(lines))])
 
     def _add_call(self, function: FunctionType) -> None:
@@ -124,6 +105,23 @@ class Capture:
             self._script.bind(name, value)
         return name
 
+    def _name_for_library(self, function: object, text: str, call: ast.Call | None, place: str) -> str:
+        """A function that needs a definition gets one for each use, so that messages name the line of that use."""
+        try:
+            name, parameters, body = translate(function, text, call)
+        except UsageError as error:
+            raise UsageError(f"{place}: {error}") from None
+        if not body:
+            self._left.add(name)
+            return name
+        self._left |= {use.name.id for use in uses(ast.parse(f"lambda {parameters}: {body}"), set())}
+        while name in self._taken or self._is_column(name):
+            name += "_"
+        self._taken[name] = function
+        self._made_up.add(name)
+        self._add_lines([f"def {name}({parameters}): return {body}"], [place])
+        return name
+
     def _define(self, name: str, function: FunctionType) -> None:
         lines, node = find_source(function)
         words = []
@@ -137,7 +135,7 @@ class Capture:
         first, last = body[0].lineno, body[-1].end_lineno or 0
         found = [use for part in body for use in uses(part, locals_of(node))]
         lines[last - 1] = lines[last - 1].encode()[: body[-1].end_col_offset].decode()
-        self._rewrite(lines, found, namespace_of(function))
+        self._rewrite(lines, found, namespace_of(function), lambda line: self._place(function, line))
         before, start = (part.decode() for part in _cut(lines[first - 1], body[0].col_offset))
         if isinstance(node, ast.Lambda):
             lines[first - 1] = " return (".ljust(len(before)) + start
@@ -149,10 +147,12 @@ class Capture:
             [self._place(function, line) for line in (node.lineno, *range(first, last + 1))],
         )
 
-    def _rewrite(self, lines: list[str], found: Iterable[Use], namespace: Mapping[str, object]) -> None:
+    def _rewrite(
+        self, lines: list[str], found: Iterable[Use], namespace: Mapping[str, object], place: Callable[[int], str]
+    ) -> None:
         edits = []
         for use in found:
-            if edit := self._resolve(use, namespace):
+            if edit := self._resolve(use, namespace, place(use.name.lineno)):
                 edits.append((use.name, *edit))
             else:
                 self._left.add(use.name.id)
@@ -165,7 +165,7 @@ class Capture:
             before, after = _cut(line, name.col_offset)[0], _cut(line, end.end_col_offset or 0)[1]
             lines[name.lineno - 1] = before.decode() + text + after.decode()
 
-    def _resolve(self, use: Use, namespace: Mapping[str, object]) -> tuple[ast.expr, str] | None:
+    def _resolve(self, use: Use, namespace: Mapping[str, object], place: str) -> tuple[ast.expr, str] | None:
         """The last node of the name or dotted name to replace, and with what. None leaves it to the engine."""
         name = use.name.id
         value: Any
@@ -176,7 +176,7 @@ class Capture:
             return None
         else:
             value = namespace[name]
-            if not (use.is_called and not use.attributes) and self._is_column(name):
+            if not (use.call and not use.attributes) and self._is_column(name):
                 if value is None or literal(value) is None or (is_numpy(value) and value.ndim):
                     return None
                 raise UsageError(
@@ -191,10 +191,9 @@ class Capture:
                 break  # a method is not the engine's function of that name
             value, end, name = getattr(value, attribute.attr), attribute, f"{name}_{attribute.attr}"
         is_whole = end is (use.attributes[-1] if use.attributes else use.name)
-        if own := _library_name(value):
-            self._left.add(own)
-            return (end, own) if own.isidentifier() else None
-        if use.is_called and is_whole and not callable(value):
+        if is_of_a_library(value):
+            return end, self._name_for_library(value, ast.unparse(end), use.call if is_whole else None, place)
+        if use.call and is_whole and not callable(value):
             return None  # as when `hist` is also a module, or `count` a number
         if use.is_added and is_whole and is_numpy(value) and value.ndim:
             raise UsageError(

@@ -19,7 +19,7 @@ class Use:
 
     name: ast.Name
     attributes: list[ast.Attribute]
-    is_called: bool
+    call: ast.Call | None
     is_added: bool
 
 
@@ -101,8 +101,8 @@ def uses(node: ast.AST, bound: set[str], parent: ast.AST | None = None) -> Itera
         base = base.value
     if isinstance(base, ast.Name):
         if base.id not in bound:
-            is_called = isinstance(parent, ast.Call) and node is parent.func
-            yield Use(base, attributes, is_called, isinstance(getattr(parent, "op", None), ast.Add))
+            call = parent if isinstance(parent, ast.Call) and node is parent.func else None
+            yield Use(base, attributes, call, isinstance(getattr(parent, "op", None), ast.Add))
     elif isinstance(node, Function):
         yield from uses(node.args, bound)
         for part in body_of(node):
