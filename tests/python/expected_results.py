@@ -2,7 +2,6 @@
 
 import bisect
 import collections
-import itertools
 import math
 
 import numpy as np
@@ -140,13 +139,13 @@ def expected_regions(fills):
 
 
 def expected_spells(fills):
-    reached, lengths = {fill.cell.indices for fill in fills}, []
-    axis = fills[0].cell.grid.dimensions.index(fills[0].named["along"])
-    for indices in reached:
-        line = ((*indices[:axis], step, *indices[axis + 1 :]) for step in itertools.count(indices[axis] - 1))
-        if next(line) not in reached:
-            lengths.append(len(list(itertools.takewhile(reached.__contains__, line))))
-    lengths = [length for length in lengths if length >= fills[0].named["min_length"]]
+    grid, along = fills[0].cell.grid, fills[0].named["along"]
+    axis, runs = grid.dimensions.index(along), {}  # the length of each run, by its last cell
+    for indices in sorted({fill.cell.indices for fill in fills}):
+        step = indices[axis]
+        before = None if grid.spans_gap(along, step - 1, step) else (*indices[:axis], step - 1, *indices[axis + 1 :])
+        runs[indices] = runs.pop(before, 0) + 1
+    lengths = [length for length in runs.values() if length >= fills[0].named["min_length"]]
     return {"count": len(lengths), "longest": max(lengths, default=0), "cells": sum(lengths)}
 
 

@@ -1,11 +1,15 @@
 """Grids in memory, and queries on them cell by cell in plain Python."""
 
+import ast
 import collections
 import itertools
 import math
 
 import netCDF4
 import numpy as np
+
+from plain_numbers import Constant, Float32, MarkedLiterals
+from plain_python import FUNCTIONS
 
 Fill = collections.namedtuple("Fill", "kind name args named cell")
 KINDS = ("count", "total", "mean", "stats", "fit", "hist", "quantiles", "select", "top", "regions", "spells")
@@ -36,6 +40,11 @@ class Grid:
         self.decoded = {name: values.astype(float).filled(math.nan) for name, (_, values) in variables.items()}
         lon = axes["lon"]
         self.wraps = len(lon) > 1 and abs(lon[1] - lon[0]) * len(lon) == 360
+        steps = np.diff(axes.get("time", []))
+        self.after_gaps = set(np.flatnonzero(steps > 1.5 * np.median(steps)) + 1) if len(steps) else set()
+
+    def spans_gap(self, name, step, neighbour):
+        return name == "time" and max(step, neighbour) in self.after_gaps
 
     def save(self, path):
         attributes = {
@@ -45,7 +54,7 @@ class Grid:
         with netCDF4.Dataset(path, "w") as file:
             for name, values in self.axes.items():
                 file.createDimension(name, len(values))
-                axis = file.createVariable(name, np.array(values).dtype, [name])
+                axis = file.createVariable(name, "f4" if type(values[0]) is Float32 else np.array(values).dtype, [name])
                 axis[:] = values
                 axis.setncatts(attributes.get(name, {}))
             for name, (dimensions, values) in self.variables.items():
@@ -102,7 +111,8 @@ class Cell:
         for corner in itertools.product(*(self.places[dimension] for dimension in dimensions)):
             steps, shares = zip(*corner, strict=True)
             terms.append(values.item(steps) * math.prod(shares))
-        return sum(terms) if terms else math.nan
+        is_stored = len(terms) == 1 and self.grid.variables[name][1].dtype == np.float32
+        return Float32(terms[0]) if is_stored else sum(terms) if terms else math.nan
 
     def moved(self, find, targets):
         return Cell(self.grid, self.places | {name: find(name, target) for name, target in targets.items()})
@@ -124,7 +134,13 @@ class Cell:
         return self.moved(find, offsets)
 
     def neighbours(self):
-        cells = (self.shift(**{name: side}) for name in self.grid.dimensions for side in (-1, 1))
+        steps = dict(zip(self.grid.dimensions, self.indices, strict=True))
+        sides = [(name, side) for name in steps for side in (-1, 1)]
+        cells = (
+            self.shift(**{name: side})
+            for name, side in sides
+            if not self.grid.spans_gap(name, steps[name], steps[name] + side)
+        )
         return [cell.indices for cell in cells if all(cell.places.values())]
 
 
@@ -134,8 +150,14 @@ def lon_between(lon, west, east):
 
 def calls_of(code, grid, others):
     """Every call of a result, in the order of the loop."""
-    calls, program = [], compile(code, "query", "exec")
-    names = {"isnan": math.isnan, "lon_between": lon_between}
+    calls, program = [], compile(ast.fix_missing_locations(MarkedLiterals().visit(ast.parse(code))), "query", "exec")
+    names = {
+        "Constant": Constant,
+        "min": FUNCTIONS["min"],
+        "max": FUNCTIONS["max"],
+        "isnan": math.isnan,
+        "lon_between": lon_between,
+    }
     for kind in KINDS:
         names[kind] = lambda name, *args, kind=kind, **named: calls.append(Fill(kind, name, args, named, names["row"]))
     for indices in np.ndindex(*map(len, grid.axes.values())):

@@ -16,6 +16,8 @@ import types
 import numpy as np
 import pyarrow as pa
 
+from plain_numbers import Constant, Float32, MarkedLiterals
+
 RESULT_KINDS = ["count", "total", "mean", "stats", "fit", "quantiles", "hist", "select", "top"]
 
 Fill = collections.namedtuple("Fill", "kind name args named")
@@ -66,9 +68,10 @@ def strict(function):
         if any(arg is FAULT for arg in args):
             return FAULT
         try:
-            return function(*args, **named)
+            result = function(*args, **named)
         except (ArithmeticError, LookupError, ValueError):
             return fault()
+        return Constant(result) if type(result) is float and {*map(type, args)} == {Constant} else result
 
     return call
 
@@ -302,7 +305,8 @@ def without_nulls(value, kind):
         return [without_nulls(item, kind.value_type) for item in value or []]
     if pa.types.is_struct(kind):
         return {part.name: without_nulls(value[part.name], part.type) for part in kind}
-    return math.nan if value is None and pa.types.is_floating(kind) else value
+    value = math.nan if value is None and pa.types.is_floating(kind) else value
+    return Float32(value) if pa.types.is_float32(kind) else value
 
 
 def events_of(table):
@@ -329,9 +333,10 @@ def column_or(names, name, default):
 class Query:
     def __init__(self, code, most_steps):
         module = ast.parse("def Event():\n    for _ in (0,):\n        pass")
-        module.body[0].body[0].body = Differences().visit(ast.parse(code)).body
+        module.body[0].body[0].body = MarkedLiterals().visit(Differences().visit(ast.parse(code))).body
         self.steps_left, self.fills = most_steps, []
         self.names = {"__builtins__": {}, "pi": math.pi, "inf": math.inf, "nan": math.nan, **OPERATORS, **FUNCTIONS}
+        self.names |= {"Constant": Constant}
         self.names |= {"Field": field, "Counted": self.counted, "Present": lambda x: fault() if x is None else x}
         self.names |= {kind: functools.partial(self.fill, kind) for kind in RESULT_KINDS}
         exec(compile(ast.fix_missing_locations(module), "query", "exec"), self.names)

@@ -6,7 +6,12 @@ import random
 
 import pyarrow as pa
 
+from plain_numbers import THRESHOLDS, around
+
 ODD_FLOATS = [math.nan, math.inf, -math.inf, -0.0, 0.0, 1e-30, -1e30, 0.1, 2.0**53, None]
+# Whether a choice between a float32 and a float64 rounds a constant depends on both, and plain Python sees only one.
+# So only `level` and `levels`, which are never mixed with float64, hold values that a query's constants round to.
+ODD_FLOAT32S = [{0.1: 0.7, 2.0**53: 2.0**54 + 2.0**40}.get(x, x) for x in ODD_FLOATS]
 LARGE_INTS = [2**63 - 1, -(2**63), 2**53 + 1, 2**53, -(2**53) - 1, 2**31, 2**62, 0, -1]
 WORDS = ["", "a", "ab", "B", "mu", "ttbar", "é", "μμ", "a longer word than most"]
 
@@ -29,6 +34,8 @@ SCHEMA = pa.schema(
         ("flag", pa.bool_()),
         ("word", pa.string()),
         ("scales", pa.list_(pa.float32())),
+        ("level", pa.float32()),
+        ("levels", pa.list_(pa.float32())),
         ("table", pa.list_(pa.list_(pa.int64()))),
         ("Jet", pa.list_(pa.struct(JET))),
         # Flat columns that share their lengths are the other way to make a collection.
@@ -47,16 +54,21 @@ def stretches(rng, *habits):
             yield from (habit() for _ in range(length))
 
 
-def floats(rng):
+def floats(rng, odd=ODD_FLOAT32S):
     return stretches(
         rng,
         lambda: rng.gauss(0, 3),
         lambda: rng.randint(-8, 8) / 2,
         lambda: rng.uniform(20, 60),
         lambda: rng.choice([0.0, -0.0]),
-        lambda: rng.choice(ODD_FLOATS) if rng.random() < 0.3 else rng.gauss(0, 30),
+        lambda: rng.choice(odd) if rng.random() < 0.3 else rng.gauss(0, 30),
         lambda: rng.choice([math.nan, 1.5]),
     )
+
+
+def levels(rng):
+    near = around(THRESHOLDS)
+    return stretches(rng, lambda: rng.choice(THRESHOLDS), lambda: rng.choice([*near, math.nan]))
 
 
 def ints(rng):
@@ -100,7 +112,7 @@ def random_table(seed, rows):
         "big": stretches(rng, lambda: rng.choice(LARGE_INTS), lambda: 2**53 + rng.randint(-2, 2)),
         "patchy": stretches(rng, lambda: rng.randint(0, 5), lambda: rng.choice([None, 1, 2])),
         "rising": itertools.accumulate(iter(lambda: rng.choice([0.0, 0.25, rng.random()]), None), initial=-20.0),
-        "x": floats(rng),
+        "x": floats(rng, ODD_FLOATS),
         "w": stretches(rng, lambda: rng.randint(1, 16) / 8, lambda: rng.choice([0.5, 2.0, 0.0, math.nan])),
         "MET_pt": stretches(rng, lambda: rng.uniform(1, 30), lambda: rng.uniform(30, 200)),
         "MET_phi": iter(lambda: rng.uniform(-3.14, 3.14), None),
@@ -113,6 +125,8 @@ def random_table(seed, rows):
     }
     columns = {name: list(itertools.islice(stream, rows)) for name, stream in streams.items()}
     columns["scales"][rng.randrange(rows)] = list(itertools.islice(floats(rng), 66))  # long lists take other paths
+    columns["level"] = list(itertools.islice(levels(rng), rows))
+    columns["levels"] = list(itertools.islice(lists(rng, levels(rng), 3), rows))
     muons = columns.pop("Muon")
     columns |= {f"Muon_{name}": [[muon[name] for muon in event] for event in muons] for name, _ in MUON}
     return pa.table(columns, schema=SCHEMA)

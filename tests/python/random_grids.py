@@ -6,6 +6,9 @@ import numpy as np
 
 from harness import run
 from plain_grids import Grid
+from plain_numbers import THRESHOLDS, Float32, around
+
+LEVELS = [850.1, 500.3]
 
 
 def random_field(rng, shape, dtype):
@@ -24,6 +27,9 @@ def random_field(rng, shape, dtype):
                     for length in shape[1:]
                 )
             ] = 1
+    if dtype == "thresholds":
+        near = np.array(sorted(around(THRESHOLDS)), np.float32)
+        return np.ma.array(near[(values // 4).astype(int) % len(near)], mask=missing)
     return np.ma.array((values / 8 if dtype == "f4" else values // 8).astype(dtype), mask=missing & (dtype != "i4"))
 
 
@@ -32,7 +38,7 @@ def random_grids(seed):
     width = rng.choice([6, 9, 12])
     axes = {
         "time": rng.integers(1, 40, rng.integers(2, 12)).cumsum().tolist(),
-        **({"lev": [850.0, 500.0]} if rng.random() < 0.3 else {}),
+        **({"lev": [Float32(np.float32(level)) for level in LEVELS]} if rng.random() < 0.3 else {}),
         "lat": (np.arange(rng.integers(2, 8)) * 10.0 - 30)[:: rng.choice([1, -1])].tolist(),
         "lon": (np.arange(width) * rng.choice([360 / width, 8]) - rng.choice([0, 180])).tolist(),
     }
@@ -53,10 +59,15 @@ def random_grids(seed):
         land=("i4", "lat", "lon"),
         zonal=("f4", "lat", "time"),
         series=("f4", "time"),
+        level=("thresholds", *axes),
+        profile=("thresholds", "lat"),
     )
     turned = {"month": list(range(1, 13)), "lat": axes["lat"][::-1], "lon": sorted(lon % 360 for lon in axes["lon"])}
     coarse = {"lat": [-32.0, -16.0, 0.0, 16.0], "lon": [1.0 + 32 * step for step in range(4)]}
-    return own, {"clim": grid_of(turned, a=("f4", *turned)), "coarse": grid_of(coarse, a=("f4", *coarse))}
+    return own, {
+        "clim": grid_of(turned, a=("f4", *turned), level=("thresholds", *turned)),
+        "coarse": grid_of(coarse, a=("f4", *coarse)),
+    }
 
 
 class Writer:
@@ -87,6 +98,30 @@ class Writer:
             ]
         )
 
+    def float32(self, depth=2):
+        pick = self.rng.choice
+        if depth and self.rng.random() < 0.3:
+            form = pick(["-{}", "abs({})", "min({}, {})", "max({}, {})", "({} if a > 0 else {})", "max({}, 0.1)"])
+            return form.format(self.float32(depth - 1), self.float32(0))
+        return pick(["level", "level", "profile", "row.shift(lon=1).level", "clim.at(month=time.month).level"])
+
+    def boundary(self):
+        """A test of float32 values against a constant that some of them are rounded from."""
+        pick, limit, relation = (
+            self.rng.choice,
+            self.rng.choice(THRESHOLDS),
+            self.rng.choice(["<", "<=", ">", ">=", "==", "!="]),
+        )
+        return pick(
+            [
+                *[f"{self.float32()} {relation} {limit}"] * 3,
+                f"{limit} <= {self.float32()} <= {pick(THRESHOLDS)}",
+                f"{self.float32()} in ({limit}, {pick(THRESHOLDS)})",
+                f"level * 1 {relation} {limit}",
+                *[f"lev {relation} {pick(LEVELS)}"] * 2 * ("lev" in self.grid.axes),
+            ]
+        )
+
     def condition(self, depth=2):
         pick, axes = self.rng.choice, self.grid.axes
         if depth and self.rng.random() < 0.4:
@@ -96,6 +131,7 @@ class Writer:
         return pick(
             [
                 *[f"{self.value()} {relation} {self.rng.randint(-3, 3)}"] * 5,
+                *[self.boundary()] * 3,
                 f"lat {relation} {pick(axes['lat'])}",
                 f"time {relation} '{period}'",
                 f"lon_between(lon, {pick(axes['lon'])}, {self.rng.randint(-180, 360)})",

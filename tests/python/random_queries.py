@@ -9,6 +9,8 @@ import math
 import random
 import re
 
+from plain_numbers import THRESHOLDS
+
 SCALARS = ["int", "float", "bool", "str"]
 RECORDS = ["jet", "muon", "particle"]  # a particle is either, and has the fields that both have
 ITEMS = [*SCALARS, *RECORDS, "int", "float", "jet"]
@@ -17,6 +19,7 @@ VALUES = [*ITEMS, "[int]", "[float]", "[jet]", "[particle]", "[muon]", "[[int]]"
 COLUMNS = {
     "int": ["event", "run", "n", "n", "big", "nJet", "nMuon", "len(Jet)", 'row.get("patchy", -1)'],
     "float": ["x", "x", "rising", "MET.pt", "MET_phi", "w"],
+    "float32": ["level"],
     "bool": ["flag"],
     "str": ["word"],
     "[int]": ["Jet_id", "Muon.jet", "Muon_id"],
@@ -54,6 +57,7 @@ WORDS = {
     "part": ["pt", "eta", "phi", "mass", "mass", "px", "energy"],
     "small": ["0", "1", "2", "3"],
     "end": ["0", "0", "1", "2", "-1", "-2"],
+    "threshold": [*(f"({limit})" for limit in THRESHOLDS), "(-0.1)", "45.1", "(0.05 + 0.05)", "(546.3 / 2.0)"],
     "edges": ["[0, 1, 2.5, 30]", "(-1, 0, 0, 3)", "[20.0]"],
     "bins": ["(4, 0, 4)", "(10, -5, 45)", "(3, -0.3, 0.6)", "[-1, 0, 0.5, 30]", "[-inf, 0, inf]", "(1, 0, 1000)"],
     "weight": ["w", "w", "0.5", "nJet", "flag", "w * (run + 1)"],
@@ -117,6 +121,26 @@ FORMS = {
         "floor(<inexact> * 3.7 + 0.3137)",
         "floor(<inexact> * 3.7 + 0.3137)",
     ],
+    "float32": [
+        "-<float32>",
+        "abs(<float32>)",
+        "<extreme>(<float32>, <float32>)",
+        "<extreme>(<float32>, <threshold>)",
+        "<extreme>(levels, default=<float32>)",
+        "<extreme>(levels + [<float32>], key=abs)",
+        "levels[-1] if levels else <float32>",
+        "<float32> if <truth> else <threshold>",
+        "(<float32>, <float32>, <float32>)[<int> % 3]",
+    ],
+    "boundary": [
+        *["<float32> <order> <threshold>"] * 3,
+        "<threshold> <order> <float32> <order> <threshold>",
+        "<float32> <in> (<threshold>, <threshold>)",
+        "<threshold> <in> levels",
+        "<search>(item <order> <threshold> for item in levels)",
+        "<float32> <order> (<threshold> if <truth> else <threshold>)",
+        "level * 1 <order> <threshold>",
+    ],
     "inexact": [
         "<bounded>(<number>)",
         "<growing>(tanh(<float>))",
@@ -135,6 +159,8 @@ FORMS = {
     "bool": [
         "<cut>",
         "<cut>",
+        "<boundary>",
+        "<boundary>",
         "<number> <order> <number>",
         "<float> <order> <float>",
         "<int> <order> <int>",
@@ -320,6 +346,8 @@ class Generator:
 
     def cut(self):
         """A test of a stored value against one that occurs, which is where pruning could be wrong."""
+        if self.chance(0.2):
+            return self.expand("level <order> <threshold>", {}, 0)[0]
         event, order = self.rng.choice(self.events), self.rng.choice(WORDS["order"])
         name = self.rng.choice(
             ["event", "run", "n", "big", "rising", "x", "MET_pt", "word", "nJet", "Jet_iso", "Jet_id"]
@@ -358,7 +386,7 @@ class Generator:
         return self.expand(form, scope, 0, wanted)[0]
 
     def forms_of(self, wanted):
-        if wanted == "inexact":
+        if wanted in ("inexact", "boundary", "float32"):
             return FORMS[wanted]
         if self.reckless and self.chance(0.2):
             return RISKS.get(wanted, []) + RISKS["any"]
@@ -390,7 +418,7 @@ class Generator:
         callable_ = [function for function in self.functions if function[1] == wanted]
         if callable_ and depth > 0 and self.chance(0.4):
             return self.call(self.rng.choice(callable_), scope, depth - 1)
-        if wanted != "inexact" and (depth <= 0 or self.chance(0.2)):
+        if wanted not in ("inexact", "boundary") and (depth <= 0 or self.chance(0.2)):
             return self.leaf(wanted, scope)
         form = self.rng.choice(self.forms_of(wanted))
         return f"({self.expand(form, scope, depth - 1, wanted)[0]})"

@@ -89,16 +89,28 @@ def test_a_cell_that_two_calls_reach_counts_once(line):
 
 
 def test_likely_slips_are_warned_of(line):
-    short, long = line("x", 2, square=(("x", "x"), [[1, 2], [3, 4]])), line("x", 3)
+    short, long = line("x", 2), line("x", 3)
     for value, warning in {
-        "square": "'square' has the dimension 'x' twice",
-        "o.v": "its 2 steps are joined to the first of o's 3",
         "o.at(x=0.5).v": "o.at(x=...) finds no step of 'x'",
         "row.interp(x=2).v": "row.interp(x=...) finds no step of 'x'",
     }.items():
         assert run("query", short, "-e", f"mean('r', {value})", f"--with=o={long}").stderr.count(warning) == 1
     assert not run("query", short, "-e", "mean('r', o.at(x=x).v + o.at(x=2).v)", f"--with=o={long}").stderr
-    assert selected(short, "square") == [1, 4]
+
+
+def test_a_matrix_is_not_read_as_its_diagonal(line):
+    matrix = line("x", 2, square=(("x", "x"), [[1, 2], [3, 4]]))
+    assert "'square' has the dimension 'x' twice" in run("query", matrix, "-e", "mean('r', square)", status=2).stderr
+
+
+def test_coordinates_on_different_scales_are_not_joined(line, tmp_path):
+    own, other = line("p", [1000.0, 500], {"units": "hPa"}), line("p", [1e5, 5e4, 1000], {"units": "Pa"})
+    for value in ("o.v", "o.interp(p=p).v"):
+        done = run("query", own, "-e", f"mean('r', {value})", f"--with=o={other}", status=2)
+        assert "'p' is in Pa, and is searched with values in hPa" in done.stderr
+    run("composite", tmp_path / "out", f"a={own}", f"b={other}", "--name", "z", "-e", "a.v + b.v", status=2)
+    assert selected(own, "o.at(p=p * 100).v", f"--with=o={other}") == [0, 1]
+    assert selected(own, "o.v", f"--with=o={line('p', [500.0, 1000], {'units': 'millibar'})}") == [1, 0]
 
 
 def test_a_composite_has_each_longitude_once(line, tmp_path):

@@ -1,5 +1,5 @@
 """A library's function in a Python query has that library's meaning and arguments, or is refused."""
-# ruff: noqa: F821, PLW0108
+# ruff: noqa: F821
 
 import cmath
 import math

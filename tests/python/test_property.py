@@ -8,10 +8,13 @@ import os
 import random
 import re
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
 from expected_results import assert_same_results
-from harness import build, run
+from harness import build, query, run
+from plain_numbers import THRESHOLDS, Float32, around
 from plain_python import Query, TooSlowError, events_of
 from random_events import random_table
 from random_queries import random_query
@@ -24,8 +27,8 @@ LEAF_SIZES = [("--leaf-size", 7), ("--leaf-size", 64), ()]
 
 
 def check(code, events, command, env):
-    query = Query(code, MOST_STEPS)
-    outcomes = [query.run(event) for event in events]
+    plain = Query(code, MOST_STEPS)
+    outcomes = [plain.run(event) for event in events]
     raising = [row for row, outcome in enumerate(outcomes) if outcome.raises]
     needing = [row for row, outcome in enumerate(outcomes) if outcome.needs]
     done = run(*command, "-e", code, env=env, status=None)
@@ -63,3 +66,36 @@ def test_queries_agree_with_python(seed, tmp_path):
             error.add_note(f"with {env} {' '.join(map(str, command))} -e\n{code}")
             raise
     assert too_slow < QUERIES_FOR_EACH_SEED / 5
+
+
+def rare_cut(rng):
+    """It holds only near the thresholds, so that an index is worth using."""
+    value = rng.choice(["level", "level", "-level", "abs(level)", "max(level, -99.1)", "level * 1"])
+    limit, other = rng.choices(THRESHOLDS, k=2)
+    return rng.choice(
+        [
+            f"{value} == {limit}",
+            f"{value} in ({limit}, {other})",
+            f"abs(level) < 300 and {value} {rng.choice(['<', '<=', '>', '>=', '!='])} {limit}",
+            f"{limit} <= {value} <= {other}",
+        ]
+    )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_float32_thresholds_agree_with_python_with_and_without_pruning_and_indexes(seed, tmp_path):
+    rng, rows = random.Random(seed), 8000
+    level = np.random.default_rng(seed).uniform(400, 900, rows).astype(np.float32) * rng.choices([-1, 1], k=rows)
+    level[rng.sample(range(rows), 12)] = around(THRESHOLDS)
+    table = pa.table({"event": np.arange(rows), "level": level.astype(np.float32)})
+    events = [{"event": row, "level": Float32(value)} for row, value in enumerate(table["level"].to_pylist())]
+    plain = build(tmp_path, table, "--leaf-size", 64)
+    indexed = build(tmp_path, table, "--leaf-size", 64, "--abstract", "tags", "--index", "level")
+    helped = 0
+    for code in (f"if {rare_cut(rng)}: select('found', event=event)" for _ in range(20)):
+        fills = [fill for outcome in map(Query(code, MOST_STEPS).run, events) for fill in outcome.fills]
+        answers = [query(indexed, code), query(plain, code), query(indexed, code, "--no-prune")]
+        for answer in answers:
+            assert_same_results(fills, answer["results"])
+        helped += answers[0]["scan"]["leaves_read"] < answers[1]["scan"]["leaves_read"]
+    assert helped > 8

@@ -173,8 +173,9 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name) {
         value.fault = ort_first_fault(c, value.fault, job.places[d]->fault);
         for (unsigned before = 0; variable && before < d; before++)
             if (variable->facts.dimensions[before] == variable->facts.dimensions[d])
-                ort_warn(c, ort_print(c, "'%s' has the dimension '%s' twice, so only its diagonal is read", name,
-                                      cell->dataset->dimensions[variable->facts.dimensions[d]].name));
+                ort_refuse(c, "export it with `orthant subset`, or rename one of the two in the file",
+                           "'%s' has the dimension '%s' twice, so a loop would meet only its diagonal", name,
+                           cell->dataset->dimensions[variable->facts.dimensions[d]].name);
     }
     if (job.rank == 1) job.coordinate = whole_if_short(c, cell->dataset, variable, (size_t)dimension);
     value.node = variable || job.coordinate ? read_from(c, &job, 0) : job.places[0]->items[0]->node;
@@ -242,6 +243,7 @@ ort_val ort_move_cell(ort_compiler *c, ort_val cell, const char *method, const o
             ort_refuse(c, all, "%s has no dimension '%s'", is_own(c, cell) ? "the dataset" : cell->name,
                        call->names[i]);
         }
+        c->program->moves_along_growing |= is_own(c, cell) && dimension == c->dataset->growing;
         moved.items[dimension] = how > ORTHANT_JOIN_INTERP
                                      ? shifted(c, cell, (size_t)dimension, call->named[i])
                                      : ort_place_along(c, ort_axis_of(c, cell->dataset, (size_t)dimension),

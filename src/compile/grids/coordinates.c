@@ -187,14 +187,18 @@ ort_node *ort_search_over(ort_compiler *c, ort_coordinate *coordinate, ort_searc
     return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = ort_intern_bytes(c, &search, sizeof search)});
 }
 
+const char *ort_text_attribute(ort_compiler *c, const char *attributes, const char *name) {
+    if (!attributes || !*attributes) return "";
+    json_t *all = ort_trap_memory(c->graph.trap, json_loads(attributes, JSON_ALLOW_NUL, NULL));
+    const char *text = json_string_value(json_object_get(all, name)) ?: "";
+    text = ort_arena_text(c->graph.arena, text, strlen(text));
+    json_decref(all);
+    return ort_trap_memory(c->graph.trap, (void *)text);
+}
+
 const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate) {
-    json_t *attributes =
-        coordinate->variable ? json_loads(coordinate->variable->attributes, JSON_ALLOW_NUL, NULL) : NULL;
-    const char *named = json_string_value(json_object_get(attributes, "bounds"));
-    char name[512];
-    snprintf(name, sizeof name, "%s", named ? named : "");
-    json_decref(attributes);
-    const ort_column *bounds = ort_find_variable(c, coordinate->dataset, name);
+    const char *name = coordinate->variable ? ort_text_attribute(c, coordinate->variable->attributes, "bounds") : "";
+    const ort_column *bounds = *name ? ort_find_variable(c, coordinate->dataset, name) : NULL;
     return bounds && bounds->facts.rank == 2 && bounds->facts.dimensions[0] == coordinate->dimension &&
                    bounds->layout.extent[1] == 2 && bounds->dtype != ORTHANT_DTYPE_STRING
                ? bounds

@@ -1,17 +1,8 @@
 /* The gaps of a time axis, which end spells and regions. */
-#include <jansson.h>
 #include <string.h>
 
 #include "base/time_axis.h"
 #include "compile/grids/grids.h"
-
-static bool is_called_time(const ort_column *variable) {
-    json_t *attributes = json_loads(variable->attributes, JSON_ALLOW_NUL, NULL);
-    const char *name = json_string_value(json_object_get(attributes, "standard_name"));
-    bool is_time = name && strcmp(name, "time") == 0;
-    json_decref(attributes);
-    return is_time;
-}
 
 /* NEMO and WRF count their steps with one variable, or none, and date them with another. */
 static const ort_column *auxiliary_time(ort_compiler *c, size_t dimension) {
@@ -22,7 +13,7 @@ static const ort_column *auxiliary_time(ort_compiler *c, size_t dimension) {
         if (facts->role != ORTHANT_TIME || facts->rank != 1 || facts->dimensions[0] != dimension ||
             strcmp(variable->name, c->dataset->dimensions[dimension].name) == 0)
             continue;
-        if (is_called_time(variable)) return variable;
+        if (strcmp(ort_text_attribute(c, variable->attributes, "standard_name"), "time") == 0) return variable;
         if (!found || facts->position < found->facts.position) found = variable;
     }
     return found;

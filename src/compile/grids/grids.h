@@ -43,6 +43,8 @@ ort_type ort_variable_type(ort_compiler *c, const ort_column *variable);
 ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable);
 ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension);
 const ort_lookup_table *ort_coordinate_bounds(ort_compiler *c, ort_coordinate *coordinate, bool upper);
+/* Of attributes as JSON, which may be NULL. "" if there is no such text. */
+const char *ort_text_attribute(ort_compiler *c, const char *attributes, const char *name);
 /* The variable that its `bounds` attribute names, or NULL. */
 const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate);
 /* A copy with the middles of its steps, for a time that is stamped at their ends; else the coordinate itself. */

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "compile/grids/grids.h"
 #include "compile/scalars.h"
 
@@ -57,9 +58,21 @@ static ort_node *is_rounded_from(ort_compiler *c, ort_node *stored, ort_node *co
     return MAP(c, ORTHANT_FEQ, stored, MAP(c, ORTHANT_TO_FLOAT32, constant));
 }
 
+static void check_units(ort_compiler *c, const ort_coordinate *axis, ort_val target) {
+    if (!axis->variable || !target->origin) return;
+    const char *own = ort_text_attribute(c, axis->variable->attributes, "units"),
+               *given = ort_text_attribute(c, target->origin->attributes, "units");
+    bool differ;
+    ort_trap_check(c->graph.trap, ort_units_differ_in_scale(own, given, &differ, c->graph.trap->err));
+    if (differ)
+        ort_refuse(c, ort_print(c, "convert the value yourself, as in .at(%s=... * 100)", axis->name),
+                   "'%s' is in %s, and is searched with values in %s", axis->name, own, given);
+}
+
 /* A constant that rounds to a step of a float32 axis stands for that step. */
 static ort_node *number_to_find(ort_compiler *c, ort_coordinate *axis, ort_val target) {
     ort_node *x = ort_number(c, target, ORTHANT_FLOAT);
+    check_units(c, axis, target);
     if (!ort_stored_precision(axis->variable) || !(ort_precision_of(target) & ORTHANT_FROM_CONSTANTS)) return x;
     ort_node *nearest = MAP(c, ORTHANT_SEARCH, x, ort_search_over(c, axis, ORTHANT_SEARCH_NEAREST, false)),
              *stored = ort_look_up(c, nearest, axis->values, ORTHANT_FLOAT);
