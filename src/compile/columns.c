@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compile/deferred.h"
+#include "plan/memo.h"
 
 static const ort_column *find_column(ort_compiler *c, const char *name) {
     const ort_column *column;
@@ -9,17 +10,17 @@ static const ort_column *find_column(ort_compiler *c, const char *name) {
     return ort_want_column(c, c->dataset, column);
 }
 
+static int stream_of(ort_compiler *c, const ort_column *column, unsigned level);
+
 /* Lengths that are the same are one stream, so the columns of a collection share its domain. */
-static int stream_of(ort_compiler *c, const ort_column *column, unsigned level) {
+static int choose_stream(ort_compiler *c, const ort_column *column, unsigned level) {
     ort_program *program = c->program;
     int parent = level ? stream_of(c, column, level - 1) : -1;
     bool lengths = level < column->depth;
-    ort_graph_spend(&c->graph, program->stream_count / 64);
-    for (size_t i = 0; i < program->stream_count; i++) {
+    for (size_t i = 0; lengths && !ort_is_deferred(column) && i < program->stream_count; i++) {
         const ort_program_stream *known = &program->streams[i];
-        if (known->level != level || known->parent != parent) continue;
-        if (known->column == column || (lengths && ort_stream_holds_lengths(known) && !ort_is_deferred(column) &&
-                                        known->column->streams[level].digest == column->streams[level].digest))
+        if (known->level == level && known->parent == parent && ort_stream_holds_lengths(known) &&
+            known->column->streams[level].digest == column->streams[level].digest)
             return (int)i;
     }
     ort_node *domain = c->graph.rows;
@@ -34,6 +35,12 @@ static int stream_of(ort_compiler *c, const ort_column *column, unsigned level) 
                              parent, lengths ? ORTHANT_INT : ort_dtype_read_as(column->dtype),
                              domain, .store = c->dataset->store};
     return (int)program->stream_count++;
+}
+
+static int stream_of(ort_compiler *c, const ort_column *column, unsigned level) {
+    size_t *known = &ort_memo_at(&c->graph, (ort_memo_key){ORTHANT_MEMO_STREAM, column, .number = level})->number;
+    if (!*known) *known = 1 + (size_t)choose_stream(c, column, level);
+    return (int)*known - 1;
 }
 
 static ort_node *stream_node(ort_compiler *c, ort_op op, const ort_column *column, unsigned level) {
