@@ -8,6 +8,7 @@
 #include "dataset/provenance.h"
 #include "formats/out/attributes.h"
 #include "ops/abstracts/coarse/totals.h"
+#include "ops/abstracts/lossy_mark.h"
 #include "ops/abstracts/shares.h"
 #include "ops/grid_writer.h"
 #include "ops/output.h"
@@ -73,6 +74,7 @@ static const char *attributes_of(const ort_coarse_band *band, const ort_grid_var
     json_t *units = json_object_get(given, "units");
     if (what != MEAN) ort_work_set(work, own, "long_name", json_sprintf("%s %s", titles[what], source->name));
     if (what != MEAN && what != COUNT && units) ort_work_set(work, own, "units", json_incref(units));
+    if (source->facts.loss.error > 0 && (what == MEAN || what == SUM)) ort_mark_lossy(work, own, source);
     if (what != MEAN) return ort_work_dump(work, own);
     const char *methods = json_string_value(json_object_get(own, "cell_methods"));
     for (unsigned d = 0; d < source->facts.rank; d++)
