@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from .errors import UsageError
 
@@ -15,9 +16,11 @@ FILE_EXTENSIONS = (".nc", ".zarr", ".parquet", ".root", ".csv")
 def location_text(location: Location) -> str:
     """A path is made absolute, so that a dataset outlasts a change of directory."""
     text = os.fsdecode(location)
-    if "://" in text or text.startswith("sqlite:"):
+    if "://" in text:
         return text
-    path = os.path.abspath(os.path.expanduser(text))
+    if text.startswith("sqlite:"):
+        return f"sqlite:{os.path.join(os.getcwd(), text.removeprefix('sqlite:'))}"
+    path = str(Path(os.path.expanduser(text)).absolute())  # ".." stays, since it may follow a symbolic link
     is_escaped = text.endswith("/") and re.search(r"[@#][^/]*$", path)  # or it would name a version or an abstract
     return f"{path}/" if is_escaped else path
 

@@ -13,6 +13,7 @@ from .arguments import Columns, Location, column_list, dataset_location, locatio
 from .calls import Call
 from .dataset import Dataset
 from .errors import UsageError
+from .keywords import check_constants, check_for_abstract, check_for_build
 from .layouts import Workload, anticipate, sort_text
 from .library import encoded
 from .scripts import Code, is_numpy, script_of
@@ -65,6 +66,9 @@ def build(
     The other options are those of ``orthant build``, as in ``leaf_size=1000``.
     """
     target, patterns = dataset_location(location), column_list(columns)
+    check_for_build(options)
+    if constants and not workload and sort_by is None:
+        raise UsageError("constants= are for workload= and sort_by=, and neither is given")
     options = option_texts(options)
     label_texts = [_label_text(*label) for label in (labels or {}).items()]
     call = Call("build", script=None, append=append, replace=replace, columns=patterns, label=label_texts, **options)
@@ -73,6 +77,7 @@ def build(
     for chain in map(_paths, [friends] if isinstance(friends, str | os.PathLike) else friends):
         call.set(friend=chain[:1], friend_file=chain[1:])
     for name, definition in (abstracts or {}).items():
+        check_for_abstract(definition)
         call.set(abstract=name, **option_texts(definition))
     xarray = sys.modules.get("xarray")
     if _is_files(source):
@@ -108,6 +113,7 @@ def composite(
     """A new dataset with one variable, computed from the named grids over the union of their domains."""
     dimensions = {name for grid in grids.values() if isinstance(grid, Dataset) for name in grid.sizes}
     made = script_of(script, grids, dimensions.__contains__)
+    check_constants({name: value for name, value in grids.items() if not isinstance(value, Dataset)}, made)
     made.grids = {name: grid for name, grid in grids.items() if isinstance(grid, Dataset)} | made.grids
     call = Call("composite", script=made, replace=replace, cluster=cluster and location_text(cluster))
     call.once("ort_dataset_composite", dataset_location(out), name, made.text, call.options)

@@ -12,8 +12,10 @@ from typing import TYPE_CHECKING, Any, Self
 from .arguments import Columns, Location, column_list, dataset_location, location_text, option_texts, place_text
 from .calls import Call
 from .errors import ConflictError, UsageError
+from .keywords import check_constants, check_for_abstract
 from .layouts import Workload, reorganize
 from .library import Handle, captured, checked, library
+from .pins import Queried, open_pinned, pin_of
 from .result import Result
 from .results import Results
 from .scripts import Code, Script, script_of
@@ -55,16 +57,18 @@ class Dataset:
         ]
         if not locations:
             raise UsageError("there are no files to open")
-        self.location, self._arguments = locations[0], (locations, tree)
+        self.location = locations[0]
         self._open: Handle | None = Handle(library().ort_dataset_close)
         call = Call("open", file=locations[1:], tree=tree)
         call.once("ort_dataset_open", self.location, call.options, self._open.out)
+        self._pin = pin_of(self._open, self.location, tree)
 
     @classmethod
     def _borrowing(cls, address: int) -> Self:
         """The dataset of a cluster's task, which the task closes."""
         self = cls.__new__(cls)
         self.location, self._open = "of the task", Handle(lambda _: None, address)
+        self._pin = pin_of(self._open, self.location, None)
         return self
 
     @property
@@ -88,7 +92,7 @@ class Dataset:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Dataset, self._arguments
+        return open_pinned, (self._pin,)
 
     @functools.cached_property
     def info(self) -> dict[str, Any]:
@@ -123,7 +127,9 @@ class Dataset:
     def _script(
         self, code: Code, constants: Mapping[str, object], namespace: Mapping[str, object] | None = None
     ) -> Script:
-        return script_of(code, constants, lambda name: name in self._readable_names, namespace=namespace)
+        script = script_of(code, constants, lambda name: name in self._readable_names, namespace=namespace)
+        check_constants(constants, script)
+        return script
 
     def _run(
         self,
@@ -135,11 +141,12 @@ class Dataset:
     ) -> Results:
         call, results = Call(title, self._handle, script=script, **options), Handle(library().ort_results_free)
         for name, definition in (abstracts or {}).items():
+            check_for_abstract(definition, "replace")
             call.set(abstract=name, **option_texts(definition))
         if watch:
-            call.watch(lambda estimate: watch(Results(estimate)))
+            call.watch(lambda estimate: watch(Results(estimate, Queried(self))))
         call.once("ort_dataset_query", self._handle, script.text, call.options, results.out)
-        return Results(results)
+        return Results(results, Queried(self))
 
     def query(
         self,
@@ -157,12 +164,15 @@ class Dataset:
         A constant may also be a helper function, or another grid to join. With ``remember``, later queries skip the
         leaves that fail its conditions. ``abstracts`` are made from what it reads; each name has the options of
         ``abstract``. ``cluster`` is the STATE of one to run on; ``watch`` is then called about once a second with the
-        histograms and summaries so far.
+        histograms and summaries so far. Without a cluster it is called once, with the results.
         """
         script = self._script(query, constants)
-        return self._run(
+        results = self._run(
             script, watch=watch, abstracts=abstracts, remember=remember, cluster=cluster and location_text(cluster)
         )
+        if watch and not cluster:
+            watch(results)
+        return results
 
     def estimate(
         self, query: Code, /, tolerance: float | None = None, *, watch: Watcher | None = None, **constants: object
@@ -265,6 +275,7 @@ class Dataset:
 
         The options are those of ``orthant abstract``, as in ``reduce={"time": "month"}`` or ``pyramid=True``.
         """
+        check_for_abstract(options, "cluster", "memory", "threads")
         call = Call("abstract", self._handle, columns=column_list(columns), replace=replace, drop=drop)
         call.set(**option_texts(options))
         call.once("ort_dataset_abstract", self._handle, name, call.options)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .errors import UsageError
+from .labels import printable
 
 if TYPE_CHECKING:
     from .dataset import Dataset
@@ -22,7 +23,7 @@ MOST_ROWS, MOST_OPEN_COLUMNS, MOST_SHOWN_RESULTS = 12, 30, 12
 def _text(value: Any) -> str:
     """A dollar has a span of its own, or MathJax would read what lies between two."""
     text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-    return html.escape(text).replace("$", "<span>$</span>")
+    return html.escape(printable(text)).replace("$", "<span>$</span>")
 
 
 def _table(heads: Sequence[Any], rows: Iterable[Sequence[Any]]) -> str:
@@ -76,6 +77,11 @@ def result_title(result: Result) -> str:
     return ", ".join(f"{name} {result[name]}" for name in result.fields)
 
 
+def lossy_remark(results: Result | Results) -> str:
+    errors = ", ".join(f"{name} within {float(error):.3g}" for name, error in results.lossy.items())
+    return f" (lossy: {errors})" if errors else ""
+
+
 def _picture(result: Result) -> str | None:
     from matplotlib.figure import Figure
 
@@ -86,7 +92,7 @@ def _picture(result: Result) -> str | None:
         return None
     figure.savefig(image, format="png", dpi=90)
     data = base64.b64encode(image.getvalue()).decode()
-    return f'<img alt="{html.escape(result.name)}" src="data:image/png;base64,{data}"/>'
+    return f'<img alt="{html.escape(printable(result.name))}" src="data:image/png;base64,{data}"/>'
 
 
 def _rows(result: Result) -> str:
@@ -106,6 +112,7 @@ def result_html(result: Result) -> str:
         if result.type not in ("select", "top", "regions", "hist") and not result.by
         else result_title(result)
     )
+    title += lossy_remark(result)
     return (
         f"<div><b>{_text(result.name)}</b>: {_text(title)}<br/>{(is_long and _picture(result)) or _rows(result)}</div>"
     )
@@ -125,4 +132,4 @@ def results_html(results: Results) -> str:
     scan = results.scan
     cost = f"{scan['seconds']:.3g} s, {_size(scan['bytes_read'])} read from {scan['leaves_read']} leaves"
     style = "display:flex;flex-wrap:wrap;gap:1em;align-items:start"
-    return f'<div style="{style}">{"".join(parts)}</div><small>{cost}</small>'
+    return f'<div style="{style}">{"".join(parts)}</div><small>{cost}{_text(lossy_remark(results))}</small>'

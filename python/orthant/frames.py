@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -117,6 +118,16 @@ def to_xarray(result: Result, field: str | None) -> Any:
     if len({*result.by, *inner}) < len(result.by) + len(inner):
         raise UsageError(f"two dimensions of '{result.name}' have one name; name the keys, as in by={{'a': ...}}")
 
+    keys = {dimension: (result.by[k], axes[k][0]) for dimension, k in result._dimensions.items()}
+    located = result._locators.at(keys) if result._locators else {}
+    located = {
+        name: own for name, own in located.items() if name not in (*result.by, *inner, *result.fields, result.name)
+    }
+    mappings = [name for name, own in located.items() if "grid_mapping_name" in own.attrs]
+    more = {"grid_mapping": mappings[0]} if mappings else {}
+    if result.lossy:
+        more["lossy"] = json.dumps(result.lossy)
+
     def variable(name: str) -> xr.DataArray:
         values, own = spread(result, name, axes), dict(coordinates)
         if values.ndim > len(axes):
@@ -124,7 +135,9 @@ def to_xarray(result: Result, field: str | None) -> Any:
             for (dimension, steps), given in zip(inner.items(), result._note["inputs"], strict=True):
                 attributes = plain_attributes(given["attributes"]) if result.type == "hist" else {}
                 own[dimension] = (dimension, np.asarray(getattr(steps, "mid", steps)), attributes)
-        return xr.DataArray(values, own, list(own), name, attributes_of(result, result._position(name)))
+        return xr.DataArray(
+            values, own | located, list(own), name, attributes_of(result, result._position(name)) | more
+        )
 
     if field:
         return variable(field)

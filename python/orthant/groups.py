@@ -1,7 +1,7 @@
 """The record batch behind a result: its columns as arrays, its groups as a grid, and choosing and stacking groups."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from .result import Result, note_of
 
 GREGORIAN_START = -12219292800  # 1582-10-15, before which the standard calendar is Julian
 FURTHEST_DATETIME = 9e12  # seconds that microseconds in an int64 can hold
+LARGEST_EXACT_INTEGER = 2**53  # in a float64
 MOST_CELLS_FOR_A_GROUP, FREELY_SPARSE_CELLS = 64, 1 << 28
 
 
@@ -29,6 +30,15 @@ def dates(moments: NDArray[Any], calendar: str) -> NDArray[Any]:
     return np.where(np.isnan(moments), np.array(None), np.ma.getdata(found))
 
 
+def unrounded(column: pa.Array) -> NDArray[Any]:
+    """NumPy has no missing integers, so those with nulls become floats, or objects if a float would round one."""
+    if column.null_count and pa.types.is_integer(column.type):
+        known = column.drop_null().to_numpy()
+        if len(known) and max(int(known.max()), -int(known.min())) > LARGEST_EXACT_INTEGER:
+            return np.array(column.to_pylist(), object)
+    return column.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
+
+
 def plain_values(column: pa.Array, field: pa.Field) -> Any:
     """A NumPy array, or an awkward one for lists of different lengths."""
     if isinstance(column, pa.DictionaryArray):
@@ -42,7 +52,7 @@ def plain_values(column: pa.Array, field: pa.Field) -> Any:
         from .batches import layout_of
 
         return ak.Array(layout_of(column))
-    values = column.to_numpy(zero_copy_only=False)
+    values = unrounded(column)
     calendar = note_of(field).get("calendar")
     return dates(values, calendar) if calendar else values
 
@@ -85,25 +95,37 @@ def spread(result: Result, field: str, axes: list[tuple[NDArray[Any], NDArray[An
     if cells == len(values) and (len(values) < 2 or (np.diff(np.ravel_multi_index(places, shape)) > 0).all()):
         return values.reshape(shape + values.shape[1:])
     counts = result.type in ("count", "hist", "spells") or field in ("count", "missing")
-    dense = np.full(shape + values.shape[1:], 0 if counts else np.nan, values.dtype if counts else float)
+    is_large = (
+        not counts
+        and values.dtype.kind in "iO"
+        and any(abs(value or 0) > LARGEST_EXACT_INTEGER for value in values.ravel().tolist())
+    )
+    dense = np.full(
+        shape + values.shape[1:], 0 if counts else np.nan, values.dtype if counts else object if is_large else float
+    )
     dense[places] = values
     return dense
 
 
-def _with_note(batch: pa.RecordBatch, **changes: object) -> pa.RecordBatch:
+def with_note(batch: pa.RecordBatch, **changes: object) -> pa.RecordBatch:
     return batch.replace_schema_metadata({"orthant": json.dumps(note_of(batch.schema) | changes)})
 
 
 def without_keys(batch: pa.RecordBatch, names: Sequence[str]) -> pa.RecordBatch:
     keys = note_of(batch.schema)["keys"]
     kept = [i for i, name in enumerate(batch.schema.names) if i >= keys or name not in names]
-    return _with_note(batch.select(kept), keys=keys - len(names))
+    return with_note(batch.select(kept), keys=keys - len(names))
 
 
 def _matches(values: NDArray[Any], wanted: Any) -> NDArray[Any]:
     if isinstance(wanted, str) and values.dtype.kind == "M":
         wanted = np.datetime64(wanted)
-    return np.asarray(values == wanted)
+    found = np.asarray(values == wanted)
+    if isinstance(wanted, float) and values.dtype.kind == "f" and not found.any():
+        with np.errstate(over="ignore"):
+            if (values.astype(np.float32) == values).all():  # a float32 key, such as a latitude of 45.1
+                return np.asarray(values == float(np.float32(wanted)))
+    return found
 
 
 def chosen(result: Result, keys: Mapping[str, object]) -> pa.RecordBatch:
@@ -123,10 +145,10 @@ def chosen(result: Result, keys: Mapping[str, object]) -> pa.RecordBatch:
             ordered.add(name)
         else:
             dropped.append(name)
-    return _with_note(without_keys(batch, dropped), ordered=sorted(ordered))
+    return with_note(without_keys(batch, dropped), ordered=sorted(ordered))
 
 
-def _as_weighted(result: Result) -> pa.RecordBatch:
+def as_weighted(result: Result) -> pa.RecordBatch:
     """Every weight is 1."""
     batch, at = result._batch, len(result.by)
     counted = batch.column(at)
@@ -139,24 +161,33 @@ def _as_weighted(result: Result) -> pa.RecordBatch:
     return batch.append_column("sumw", counted.cast(kind)).append_column("sumw2", counted.cast(kind))
 
 
+def is_weighted(result: Result) -> bool:
+    return result.type in ("count", "hist") and ("variances" in result.fields or "sumw" in result.fields)
+
+
+def shape_of(result: Result) -> object:
+    """What results must share, to be stacked or added."""
+    edges = [axis.get("edges") for axis in result._note["inputs"]]
+    calendars = [note_of(field).get("calendar") for field in result._batch.schema]
+    return result.type, result.by, edges, result._note.get("levels"), list(filter(None, calendars))
+
+
+def largest_errors(results: Iterable[Result]) -> dict[str, float]:
+    errors: dict[str, float] = {}
+    for result in results:
+        errors |= {name: max(error, errors.get(name, 0), key=float) for name, error in result.lossy.items()}
+    return errors
+
+
 def stacked(key: str, results: Mapping[str, Result]) -> pa.RecordBatch:
     """The groups of all, under one more key."""
-
-    def is_weighted(result: Result) -> bool:
-        return result.type in ("count", "hist") and ("variances" in result.fields or "sumw" in result.fields)
-
-    def shape(result: Result) -> object:
-        edges = [axis.get("edges") for axis in result._note["inputs"]]
-        calendars = [note_of(field).get("calendar") for field in result._batch.schema]
-        return result.type, result.by, edges, result._note.get("levels"), list(filter(None, calendars))
-
     first = next(iter(results.values()))
     advice = f"the samples' results '{first.name}' cannot be one; see each in .samples"
-    if key in first.by or any(shape(result) != shape(first) for result in results.values()):
+    if key in first.by or any(shape_of(result) != shape_of(first) for result in results.values()):
         raise UsageError(f"{advice}: they have a key '{key}', or different kinds, keys or bins")
     weighted, tables = any(map(is_weighted, results.values())), []
     for name, result in results.items():
-        batch = _as_weighted(result) if weighted and not is_weighted(result) else result._batch
+        batch = as_weighted(result) if weighted and not is_weighted(result) else result._batch
         for k in range(len(first.by)):
             batch = batch.set_column(
                 k, batch.field(k).with_type(batch.field(k).type.value_type), batch[k].dictionary_decode()
@@ -170,7 +201,8 @@ def stacked(key: str, results: Mapping[str, Result]) -> pa.RecordBatch:
     columns = [column.dictionary_encode() if i <= len(first.by) else column for i, column in enumerate(columns)]
     fields = [field.with_type(column.type) for field, column in zip(table.schema, columns, strict=True)]
     batch = pa.record_batch(columns, schema=pa.schema(fields, first._batch.schema.metadata))
-    return _with_note(batch, keys=len(first.by) + 1, ordered=[key])
+    any_weights, lossy = any(result._note["weighted"] for result in results.values()), largest_errors(results.values())
+    return with_note(batch, keys=len(first.by) + 1, ordered=[key], weighted=any_weights, lossy=lossy)
 
 
 def without_flows(bins: NDArray[Any], axes: int) -> NDArray[Any]:

@@ -55,6 +55,8 @@ def reorganize(
     known = "device leaf_size leaf_shape scheme order spread criterion pack_size pack_columns memory threads explain"
     if unknown := sorted(options.keys() - known.split()):
         raise UsageError(f"{unknown[0]}= is no option of reorganize; a query's own go in constants=")
+    if constants and not workload and sort_by is None:
+        raise UsageError("constants= are for workload= and sort_by=, and neither is given")
     call = Call("reorganize", dataset._handle, script=None, **options)
     call.set(sort_by=sort_text(sort_by, constants, lambda name: name in dataset._readable_names))
     anticipate(call, workload, constants, lambda name: name in dataset._readable_names)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
 
+    from .locators import Locators
+
 LISTINGS = ("select", "top", "regions")
 
 
@@ -23,8 +25,10 @@ def note_of(described: pa.Schema | pa.Field) -> dict[str, Any]:
     return dict(json.loads((described.metadata or {}).get(b"orthant", b"{}")))
 
 
-def result_of(batch: pa.RecordBatch) -> Result:
-    return (Histogram if note_of(batch.schema)["kind"] == "hist" else Result)(batch)
+def result_of(batch: pa.RecordBatch, locators: Locators | None = None) -> Result:
+    result = (Histogram if note_of(batch.schema)["kind"] == "hist" else Result)(batch)
+    result._locators = locators
+    return result
 
 
 class Result:
@@ -32,11 +36,39 @@ class Result:
 
     def __init__(self, batch: pa.RecordBatch) -> None:
         self._batch = batch
+        self._locators: Locators | None = None
         self._note = note_of(batch.schema)
         self.name: str = self._note["name"]
         self.type: str = self._note["kind"]
         self.by: tuple[str, ...] = tuple(batch.schema.names[: self._note["keys"]])
         self.fields: tuple[str, ...] = tuple(batch.schema.names[len(self.by) :])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return result_of, (self._batch, self._locators)
+
+    def __add__(self, other: Result) -> Result:
+        """The result over the rows of both: for count, total, hist, select, and mean and stats without weights."""
+        from .addition import added
+
+        if not isinstance(other, Result):
+            return NotImplemented
+        locators = self._locators and other._locators and self._locators.shared_with(other._locators)
+        return result_of(added(self, other), locators)
+
+    def __radd__(self, other: int) -> Result:
+        """``sum`` starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    @property
+    def lossy(self) -> dict[str, float]:
+        """The lossy variables that it rests on, each with its largest error."""
+        return dict(self._note.get("lossy", {}))
+
+    @property
+    def _dimensions(self) -> dict[str, int]:
+        """The dimensions of the grid that are keys, with the place of each among the keys."""
+        notes = (note_of(self._batch.field(k)) for k in range(len(self.by)))
+        return {note["dimension"]: k for k, note in enumerate(notes) if "dimension" in note}
 
     def _position(self, name: str) -> int:
         """A key may have a field's name; the field comes first."""
@@ -75,7 +107,7 @@ class Result:
         """The groups with these keys, which are dropped. A list keeps its key, and gives those groups in its order."""
         from .groups import chosen
 
-        return result_of(chosen(self, keys))
+        return result_of(chosen(self, keys), self._locators)
 
     def groups(self) -> Iterator[tuple[tuple[Any, ...], Result]]:
         """Each group's keys, and its result."""
@@ -114,9 +146,9 @@ class Result:
         return ax
 
     def __repr__(self) -> str:
-        from .display import result_title
+        from .display import lossy_remark, result_title
 
-        return f"<orthant {self.type} {self.name!r}: {result_title(self)}>"
+        return f"<orthant {self.type} {self.name!r}: {result_title(self)}{lossy_remark(self)}>"
 
     def _repr_html_(self) -> str:
         from .display import result_html

@@ -11,19 +11,33 @@ from typing import TYPE_CHECKING, Any
 from .arguments import location_text
 from .calls import Call
 from .errors import UsageError
-from .library import ArrowArray, ArrowSchema, Handle, captured, checked, library
+from .library import ArrowArray, ArrowSchema, Handle, captured, checked, declare, library
+from .locators import Locators, open_or_warn
 from .result import Result, result_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from .pins import Queried
+
+
+TABLES = (".parquet", ".root", ".csv")
+COSTS = ("seconds", "bytes_read", "bytes_fetched", "requests", "packs_recalled", "leaves_read", "leaves_total")
+COSTS_OF_JOBS = ("tasks", "tasks_rerun", "bytes_local", "bytes_peer", "bytes_origin")
+
+
+def added_scans(scans: list[dict[str, Any]]) -> dict[str, Any]:
+    costs = [cost for cost in (*COSTS, *COSTS_OF_JOBS) if cost in scans[0]]
+    return scans[0] | {cost: sum(scan.get(cost, 0) for scan in scans) for cost in costs}
+
 
 class Results(Mapping[str, Result]):
     """By name, in the query's order. Printing them gives what the command prints."""
 
-    def __init__(self, handle: Handle) -> None:
+    def __init__(self, handle: Handle, queried: Queried | None = None) -> None:
         self._handle = handle
+        self._grid = queried if queried and queried.pin.is_grid else None
         count = library().ort_results_count(handle)
         self._numbers = {library().ort_results_name(handle, i).decode(): i for i in range(count)}
         self._loaded: dict[str, Result] = {}
@@ -49,7 +63,34 @@ class Results(Mapping[str, Result]):
 
         schema, array = ArrowSchema(), ArrowArray()
         checked("ort_results_get", self._handle, self._numbers[name], schema.address, array.address)
-        return result_of(pa.RecordBatch._import_from_c(array.address, schema.address))
+        result = result_of(pa.RecordBatch._import_from_c(array.address, schema.address))
+        if self._grid and result._dimensions:
+            result._locators = Locators.of(self._grid, list(result._dimensions), result._note.get("references"))
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CopiedResults, (dict(self), self.scan, {form: self._written(form) for form in ("text", "json")})
+
+    def __add__(self, other: Results) -> Results:
+        """Adds each result to that of the same name."""
+        if not isinstance(other, Results):
+            return NotImplemented
+        if list(self) != list(other):
+            raise UsageError(f"cannot add the results of different queries: {self!r} and {other!r}")
+        return CopiedResults(
+            {name: self[name] + other[name] for name in self}, added_scans([self.scan, other.scan]), {}
+        )
+
+    def __radd__(self, other: int) -> Results:
+        """``sum`` starts from 0."""
+        return self if isinstance(other, int) and other == 0 else NotImplemented
+
+    @property
+    def lossy(self) -> dict[str, float]:
+        """The lossy variables that they rest on, each with its largest error."""
+        from .groups import largest_errors
+
+        return largest_errors(self.values())
 
     def _written(self, form: str) -> str:
         return captured(lambda file: getattr(library(), f"ort_results_write_{form}")(self._handle, file))
@@ -66,8 +107,18 @@ class Results(Mapping[str, Result]):
 
     def save(self, out: str | os.PathLike[str], *, replace: bool = False) -> None:
         """Writes them to a dataset, or to a .nc, .zarr, .parquet, .root or .csv file."""
-        call = Call("save", replace=replace)
-        call.once("ort_results_write", self._handle, location_text(out), call.options)
+        target = location_text(out)
+        is_map = not target.lower().endswith(TABLES) and self._grid and any(own._dimensions for own in self.values())
+        grid = open_or_warn(self._grid) if self._grid and is_map else None
+        call = Call("save", *([grid._handle] if grid else []), replace=replace)
+        if grid:
+            checked("ort_options_with", call.options, "row", grid._handle)
+        call.once("ort_results_write", self._handle, target, call.options)
+
+    def _check_output(self, out: str) -> None:
+        """Fails if ``out`` would touch what the query has read."""
+        declare(library(), {"ort_private_results_check_output": "ps"}, {})
+        checked("ort_private_results_check_output", self._handle, location_text(out))
 
     def cut_flow(self, first: str) -> pd.DataFrame:
         """A row for each step from the count ``first`` on. The efficiencies are of ``sumw``."""
@@ -109,3 +160,31 @@ class Results(Mapping[str, Result]):
         from .display import results_html
 
         return results_html(self)
+
+
+class CopiedResults(Results):
+    """Results that were pickled or added, and so are not the engine's. A sum has no ``texts``."""
+
+    def __init__(self, results: dict[str, Result], scan: dict[str, Any], texts: dict[str, str]) -> None:
+        self._numbers, self._loaded = dict.fromkeys(results, 0), results
+        self.scan, self._texts = scan, texts
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CopiedResults, (self._loaded, self.scan, self._texts)
+
+    def to_json(self) -> str:
+        if "json" not in self._texts:
+            raise UsageError("a sum of results has no JSON; convert each one with to_pandas() or to_arrow()")
+        return self._texts["json"]
+
+    def _check_output(self, out: str) -> None:
+        raise UsageError(
+            "results that were pickled or added cannot be saved together; "
+            "write each one through to_xarray(), to_pandas() or to_hist()"
+        )
+
+    def save(self, out: str | os.PathLike[str], *, replace: bool = False) -> None:
+        self._check_output(os.fsdecode(out))
+
+    def __str__(self) -> str:
+        return self._texts.get("text") or "\n".join(map(repr, self.values()))

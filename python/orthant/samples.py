@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import os
 from collections.abc import Mapping
@@ -12,7 +13,7 @@ from .arguments import Location, location_text
 from .dataset import Dataset
 from .errors import Error, UsageError
 from .result import Result, result_of
-from .results import Results
+from .results import Results, added_scans
 from .scripts import SAMPLE, Code
 
 if TYPE_CHECKING:
@@ -34,10 +35,17 @@ class SampleResults(Results):
 
     @functools.cached_property
     def scan(self) -> dict[str, Any]:
-        scans = [results.scan for results in self.samples.values()]
-        added = ("seconds", "bytes_read", "bytes_fetched", "requests", "packs_recalled", "leaves_read", "leaves_total")
-        of_jobs = ("tasks", "tasks_rerun", "bytes_local", "bytes_peer", "bytes_origin") * ("job" in scans[0])
-        return scans[0] | {key: sum(scan[key] for scan in scans) for key in (*added, *of_jobs)}
+        return added_scans([results.scan for results in self.samples.values()])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SampleResults, (self.samples,)
+
+    def __add__(self, other: Results) -> Results:
+        """Adds the results of the samples that both have, and keeps the other samples."""
+        if not isinstance(other, SampleResults):
+            return super().__add__(other)
+        both = {sample: own + other.samples[sample] for sample, own in self.samples.items() if sample in other.samples}
+        return SampleResults(self.samples | other.samples | both)
 
     def cut_flow(self, first: str) -> pd.DataFrame:
         """Each sample's own, indexed by sample and cut."""
@@ -52,8 +60,11 @@ class SampleResults(Results):
         """Writes each sample's results apart: its name takes the place of ``{sample}`` in ``out``."""
         if f"{{{SAMPLE}}}" not in os.fsdecode(out):
             raise UsageError("each sample is saved apart: put {sample} in the name, as in 'histograms-{sample}.root'")
+        targets = {sample: os.fsdecode(out).replace(f"{{{SAMPLE}}}", sample) for sample in self.samples}
+        for results, target in itertools.product(self.samples.values(), targets.values()):
+            results._check_output(target)
         for sample, results in self.samples.items():
-            results.save(os.fsdecode(out).replace(f"{{{SAMPLE}}}", sample), replace=replace)
+            results.save(targets[sample], replace=replace)
 
     def __str__(self) -> str:
         return "\n".join(f"== {sample} ==\n{results}" for sample, results in self.samples.items())

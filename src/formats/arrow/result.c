@@ -19,6 +19,8 @@ static ort_arrow_node nested(ort_work *work, const ort_array *array, unsigned le
 static ort_arrow_node named(ort_work *work, const ort_result *result, const ort_array *array, ort_arrow_node node) {
     json_t *note = ort_work_json(work, json_pack("{sO}", "attributes", ort_result_attributes(work, result, array)));
     if (array->is_time) ort_work_set(work, note, "calendar", json_string(ort_calendar_name(array->calendar)));
+    const char *dimension = ort_result_source(result, array)->dimension;
+    if (dimension) ort_work_set(work, note, "dimension", json_string(dimension));
     node.name = array->name;
     node.note = ort_work_dump(work, note);
     return node;
@@ -43,7 +45,14 @@ static json_t *numbers_of(ort_work *work, const double *numbers, size_t count) {
     return list;
 }
 
-static const char *note_of(ort_work *work, const ort_result *result, size_t next_cut) {
+/* The attributes by which the variable that a result sums up names its coordinates and its projection. */
+static json_t *references_of(ort_work *work, const char *text) {
+    const json_t *attributes = ort_work_parse(work, text);
+    return json_pack("{ssss}", "coordinates", ort_attribute_text(attributes, "coordinates"), "grid_mapping",
+                     ort_attribute_text(attributes, "grid_mapping"));
+}
+
+static const char *note_of(ort_work *work, const ort_result *result, size_t next_cut, const char *lossy) {
     const ort_result_spec *spec = result->spec;
     json_t *inputs = ort_work_json(work, json_array());
     for (size_t i = 0; i < spec->value_count; i++) {
@@ -56,11 +65,13 @@ static const char *note_of(ort_work *work, const ort_result *result, size_t next
             ort_work_set(work, input, "edges",
                          json_incref(numbers_of(work, spec->axes[i].edges, spec->axes[i].bins + 1)));
     }
-    json_t *note =
-        ort_work_json(work, json_pack("{sssssIsO}", "name", spec->name, "kind", ort_result_kinds[spec->kind].name,
-                                      "keys", (json_int_t)spec->key_count, "inputs", inputs));
+    json_t *note = ort_work_json(work, json_pack("{sssssIsOsb}", "name", spec->name, "kind",
+                                                 ort_result_kinds[spec->kind].name, "keys", (json_int_t)spec->key_count,
+                                                 "inputs", inputs, "weighted", spec->weighted));
+    if (spec->attributes) ort_work_set(work, note, "references", references_of(work, spec->attributes));
     if (spec->level_count)
         ort_work_set(work, note, "levels", json_incref(numbers_of(work, spec->levels, spec->level_count)));
+    if (lossy) ort_work_set(work, note, "lossy", json_incref(ort_work_parse(work, lossy)));
     if (next_cut) ort_work_set(work, note, "next_cut", json_integer((json_int_t)next_cut));
     return ort_work_dump(work, note);
 }
@@ -69,7 +80,7 @@ ort_arrow_node ort_arrow_result(ort_work *work, const ort_results *results, size
     const ort_result *result = &results->items[index];
     size_t keys = result->spec->key_count;
     ort_arrow_node record = ort_arrow_record(work, result->group_count, keys + result->field_count);
-    record.note = note_of(work, result, ort_next_cut(results, index));
+    record.note = note_of(work, result, ort_next_cut(results, index), results->program->lossy);
     for (size_t k = 0; k < keys; k++) record.children[k] = key_column(work, result, k);
     for (size_t i = 0; i < result->field_count; i++)
         record.children[keys + i] =
