@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from numpy.typing import NDArray
 
 from .dataset import Dataset
 from .errors import UsageError
+from .labels import fitted
 from .plotting import PLAIN, draw_colours
 
 
@@ -50,7 +53,16 @@ def _coarsest(dataset: Dataset, name: str, window: Mapping[str, slice], pixels: 
 
 def _label(variable: xr.DataArray) -> str:
     name, units = variable.attrs.get("long_name", variable.name), variable.attrs.get("units")
-    return f"{name} [{units}]" if units else str(name)
+    return fitted(f"{name} [{units}]" if units else str(name))
+
+
+def _places(axis: Axis, steps: xr.DataArray) -> NDArray[Any]:
+    """Matplotlib would read names as TeX, so they become the labels of numbered steps."""
+    values = steps.to_numpy()
+    if not isinstance(values[0], str):
+        return values
+    axis.set_ticks(range(len(values)), [fitted(name) for name in values], **PLAIN)
+    return np.arange(len(values))
 
 
 def draw_map(dataset: Dataset, name: str, ax: Axes, places: Mapping[str, Any], style: dict[str, Any]) -> None:
@@ -76,6 +88,13 @@ def draw_map(dataset: Dataset, name: str, ax: Axes, places: Mapping[str, Any], s
                 window[d] = slice(window[d].start >> level, ((window[d].stop - 1) >> level) + 1)
         variable = coarse
     cells = variable.isel({d: steps if d in shown else steps.start for d, steps in window.items()})
-    draw_colours(ax, cells[x].to_numpy(), cells[y].to_numpy(), cells.to_numpy().astype(float), _label(cells), style)
+    draw_colours(
+        ax,
+        _places(ax.xaxis, cells[x]),
+        _places(ax.yaxis, cells[y]),
+        cells.to_numpy().astype(float),
+        _label(cells),
+        style,
+    )
     ax.set_xlabel(_label(cells[x]), **PLAIN)
     ax.set_ylabel(_label(cells[y]), **PLAIN)

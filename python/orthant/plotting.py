@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from .errors import UsageError
 from .frames import attributes_of, input_label, label, main_field
 from .groups import key_axes, spread
+from .labels import fitted
 from .result import LISTINGS, Histogram, Result
 
 MOST_SERIES, MOST_BARS, MOST_PANELS = 20, 200, 64
@@ -22,9 +23,9 @@ PLAIN: dict[str, Any] = {"parse_math": False}  # users' text is not TeX
 
 
 def _label_axes(ax: Axes, result: Result, x: str, y: str) -> None:
-    ax.set_xlabel(x, **PLAIN)
-    ax.set_ylabel(y, **PLAIN)
-    ax.set_title(result.name, **PLAIN)
+    ax.set_xlabel(fitted(x), **PLAIN)
+    ax.set_ylabel(fitted(y), **PLAIN)
+    ax.set_title(fitted(result.name), **PLAIN)
 
 
 def _legend(ax: Axes) -> None:
@@ -34,7 +35,9 @@ def _legend(ax: Axes) -> None:
 
 
 def _key_text(names: Iterable[str], values: Iterable[object]) -> str:
-    text = ", ".join(v if isinstance(v, str) else f"{name} = {v}" for name, v in zip(names, values, strict=True))
+    text = ", ".join(
+        fitted(v if isinstance(v, str) else f"{name} = {v}") for name, v in zip(names, values, strict=True)
+    )
     return f" {text}" if text.startswith("_") else text  # Matplotlib would leave it out
 
 
@@ -83,7 +86,7 @@ def draw_colours(ax: Axes, x: Any, y: Any, values: NDArray[Any], title: str, sty
         and not {"norm", "vmin", "vmax"} & {*style}
     ):
         scale |= {"cmap": "RdBu_r", "vmin": -np.abs(known).max(), "vmax": np.abs(known).max()}
-    ax.figure.colorbar(ax.pcolormesh(x, y, values, **(scale | style)), ax=ax).set_label(title, **PLAIN)
+    ax.figure.colorbar(ax.pcolormesh(x, y, values, **(scale | style)), ax=ax).set_label(fitted(title), **PLAIN)
 
 
 def _histogram(result: Histogram, ax: Axes, stack: bool, style: dict[str, Any]) -> None:
@@ -114,7 +117,7 @@ def _positions(steps: NDArray[Any]) -> NDArray[Any]:
 def _bars(result: Result, ax: Axes, names: list[str], values: NDArray[Any], title: str, style: dict[str, Any]) -> None:
     _limit(result, len(names), MOST_BARS, "bars")
     ax.bar_label(ax.barh(range(len(names)), values, **style), fmt="%.6g", padding=2, fontsize="small")
-    ax.set_yticks(range(len(names)), names, **PLAIN)
+    ax.set_yticks(range(len(names)), list(map(fitted, names)), **PLAIN)
     ax.yaxis.set_inverted(True)
     ax.margins(x=0.15)
     _label_axes(ax, result, title, "")
@@ -164,6 +167,10 @@ def can_draw(result: Result) -> bool:
 def draw(result: Result, ax: Axes, field: str | None, stack: bool, style: dict[str, Any]) -> None:
     if not can_draw(result):
         raise UsageError(f"the {result.type} '{result.name}' cannot be drawn: a plot needs bins, quantiles or by=")
+    if field and isinstance(result, Histogram):
+        raise UsageError(f"field= does not apply to the histogram '{result.name}'")
+    if stack and not (isinstance(result, Histogram) and len(result.edges) == 1):
+        raise UsageError(f"stack= is for histograms with one axis, which '{result.name}' is not")
     if not result._batch.num_rows:
         ax.text(0.5, 0.5, "no row reached it", ha="center", transform=ax.transAxes)
         _label_axes(ax, result, "", "")

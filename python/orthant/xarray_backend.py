@@ -19,7 +19,7 @@ from .errors import DataError, UsageError
 from .library import ArrowArray, ArrowSchema
 from .writers.channel import plain_attributes
 
-# The engine has applied these already.
+# The engine has applied these already, and the last is that of the first file alone.
 STORAGE = {
     "_FillValue",
     "missing_value",
@@ -29,6 +29,7 @@ STORAGE = {
     "valid_range",
     "valid_min",
     "valid_max",
+    "actual_range",
 }
 
 
@@ -43,8 +44,14 @@ class LazyVariable(BackendArray):
         self._dataset, self._name, self._leaf_shape = dataset, described["name"], described["leaf_shape"]
         self.shape = tuple(dataset.sizes[name] for name in described["dimensions"])
         kind = described["type"]
+        if kind == "int64" and (described["max"] or 0) >= 2**63 and isinstance(described["max"], float):
+            kind = "uint64"  # some of its files had that type
         # A variable that is still in its file has not been counted.
-        has_gaps = STORAGE & described["attributes"].keys() if described["missing"] is None else described["missing"]
+        has_gaps = (
+            (STORAGE - {"actual_range"}) & described["attributes"].keys()
+            if described["missing"] is None
+            else described["missing"]
+        )
         self.dtype = np.dtype(object if kind.startswith("str") else float if has_gaps and "float" not in kind else kind)
 
     def __getitem__(self, key: Any) -> Any:
@@ -61,6 +68,13 @@ class LazyVariable(BackendArray):
         values = pa.Array._import_from_c(array.address, schema.address)
         if values.null_count and self.dtype.kind in "iub":
             raise DataError(f"'{self._name}' has missing cells, which {self.dtype} cannot hold; open it again")
+        if pa.types.is_integer(values.type) and values.type != pa.from_numpy_dtype(self.dtype):
+            try:
+                values = values.cast(pa.from_numpy_dtype(self.dtype))
+            except pa.ArrowInvalid:
+                raise DataError(
+                    f"'{self._name}' has integers that {self.dtype} would change; export it to a file"
+                ) from None
         if values.null_count or self.dtype.kind in "bO":
             return values.to_numpy(zero_copy_only=False, writable=True).astype(self.dtype).reshape(size)  # type: ignore[no-any-return]
         # The memory is this array's alone, so it may be written to, as xarray's users expect.

@@ -76,5 +76,8 @@ ort_status ort_dataset_define(ort_dataset *dataset, const char *name, const char
 
 ort_status ort_results_write(const ort_results *results, const char *out, ort_options *options, ort_error *err) {
     ort_entrance entrance = enter_to_write(options, NULL, out);
-    return ort_leave(&entrance, ort_results_save(results, out, &entrance.options->subset.operation, err));
+    ort_operation_options operation = entrance.options->subset.operation;
+    for (size_t i = 0; i < operation.query.other_count; i++)
+        if (strcmp(operation.query.others[i].name, "row") == 0) operation.queried = operation.query.others[i].dataset;
+    return ort_leave(&entrance, ort_results_save(results, out, &operation, err));
 }

@@ -8,6 +8,7 @@
 #include "dataset/deferred.h"
 #include "dataset/provenance.h"
 #include "dataset/variable_reader.h"
+#include "formats/identifiers.h"
 #include "formats/in/attributes.h"
 
 enum { CACHE_BYTES = 32 << 20, CELLS_FOR_A_THREAD = 1 << 18 };
@@ -61,10 +62,16 @@ static ort_status read_box(ort_grid *grid, size_t variable, const ort_box *box, 
     stored_grid *self = (stored_grid *)grid;
     const ort_column *column = self->columns[variable];
     const ort_layout *layout = &column->layout;
+    if (ort_is_wide(column))
+        return ort_fail(
+            err, ORTHANT_BAD_DATA,
+            "variable '%s' has values below 0 and from 2^63 up, which no type holds together; leave it out with --columns",
+            column->name);
     if (self->current != column) close_readers(self);
     self->current = column;
-    shared_read job = {
-        self, {layout->dimensions, column->facts.rank ? *box : ort_layout_whole(layout), column->dtype, out, states}};
+    shared_read job = {self,
+                       {layout->dimensions, column->facts.rank ? *box : ort_layout_whole(layout),
+                        grid->variables[variable].dtype, out, states}};
     uint64_t cells = 1;
     for (unsigned d = 0; d < layout->dimensions; d++) {
         uint64_t start = job.into.box.start[d], size = job.into.box.size[d];
@@ -145,8 +152,8 @@ static ort_status describe(stored_grid *self, const ort_column *const *chosen, s
     qsort(self->columns, count, sizeof *self->columns, by_position);
     for (size_t i = 0; i < count; i++) {
         const ort_column *column = self->columns[i];
-        variables[i] = (ort_grid_variable){column->name, *column->attributes ? column->attributes : "{}", column->dtype,
-                                           column->facts};
+        variables[i] = (ort_grid_variable){column->name, *column->attributes ? column->attributes : "{}",
+                                           ort_output_dtype(column), column->facts};
         if (!ort_hashset_add(&self->by_name, ort_hash_bytes(column->name, strlen(column->name)), i + 1))
             return ort_no_memory(err);
     }

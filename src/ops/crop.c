@@ -211,13 +211,24 @@ static void foresee(ort_work *work, const cropping *crop, size_t number, ort_box
     }
 }
 
+/* Catalogues take a file's extent from these global attributes, which are those of the whole grid. */
+static const char *without_extent(ort_work *work, const char *text) {
+    static const char *const names[] = {"geospatial_lat_min",    "geospatial_lat_max",      "geospatial_lon_min",
+                                        "geospatial_lon_max",    "geospatial_vertical_min", "geospatial_vertical_max",
+                                        "geospatial_bounds",     "time_coverage_start",     "time_coverage_end",
+                                        "time_coverage_duration"};
+    json_t *attributes = ort_work_parse(work, text);
+    for (size_t i = 0; i < ORTHANT_COUNT(names); i++) json_object_del(attributes, names[i]);
+    return ort_work_dump(work, attributes);
+}
+
 ort_grid *ort_grid_cropped(ort_work *work, ort_grid *grid, ort_computed *condition, const bool *chosen,
                            const uint8_t *uses) {
     cropping *crop = ort_work_zeroed(work, 1, sizeof *crop);
     *crop = (cropping){grid, condition, ort_work_zeroed(work, grid->dimension_count + 1, sizeof(span)),
                        .piece = ort_work_buffer(work), .mask = ort_work_buffer(work)};
     bool full = find_box(work, crop);
-    ort_assembly *cropped = ort_assembly_make(work, grid->attributes);
+    ort_assembly *cropped = ort_assembly_make(work, without_extent(work, grid->attributes));
     for (size_t d = 0; d < grid->dimension_count; d++)
         ort_assembly_dimension(cropped, grid->dimensions[d].name, crop->spans[d].length);
     for (size_t i = 0; i < grid->variable_count; i++) {
@@ -226,6 +237,7 @@ ort_grid *ort_grid_cropped(ort_work *work, ort_grid *grid, ort_computed *conditi
         cropped_variable self = {crop, i, .turned = is_turned(work, crop, i)};
         self.masked = !full && !uses[i] && find_axes(&condition->facts, &variable.facts, self.axes);
         if (self.masked) ort_declare_nan_missing(work, &variable);
+        if (!uses[i]) ort_mark_lossy(work, &variable.attributes, condition->facts.lossy);
         if (self.turned) {
             json_t *attributes = ort_work_parse(work, variable.attributes);
             ort_drop_storage_attributes(attributes);

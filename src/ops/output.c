@@ -11,6 +11,7 @@
 #include "base/threads.h"
 #include "dataset/inputs.h"
 #include "dataset/provenance.h"
+#include "formats/out/counters.h"
 #include "formats/out/files.h"
 #include "formats/out/stored_rows.h"
 #include "formats/stored_grid.h"
@@ -194,8 +195,10 @@ static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const
     ort_work *work = output->work;
     const char *draft = ort_work_print(work, "%s/draft", output->folder);
     work->writing = output->location;
-    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid));
-    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid));
+    if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
+    for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
+    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid, true));
+    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid, false));
     else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(work, draft, *tables);
     else ort_write_tables(work, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
     ort_output_publish(output, draft);

@@ -127,8 +127,10 @@ def test_nulls_absent_columns_and_widened_types(tmp_path):
     assert exported(tmp_path / "copy.ort", tmp_path).to_pydict() == expected
     got = query(tmp_path / "copy.ort", "select('s', w=row.get('w', -1.0))")["results"]["s"]["columns"]
     assert got == {"w": [-1, -1, 1.5, -1, -1]}
-    assert "those of 'n' are written as 0" in run("subset", tmp_path / "copy.ort", tmp_path / "out.root").stderr
-    assert uproot.open(tmp_path / "out.root")["Events"]["n"].array().to_list() == [1, 0, 2**40, 1, 0]
+    refusal = run("subset", tmp_path / "copy.ort", tmp_path / "out.root", "--columns", "n", status=1).stderr
+    assert "'n' is missing in some rows" in refusal
+    run("subset", tmp_path / "copy.ort", tmp_path / "out.root", "--columns", "n", "--where", "row.get('n', 0) > 0")
+    assert uproot.open(tmp_path / "out.root")["Events"]["n"].array().to_list() == [1, 2**40, 1]
 
 
 def test_csv_cells_stay_text(tmp_path):

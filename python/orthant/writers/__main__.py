@@ -5,7 +5,15 @@ import json
 import os
 import sys
 
+from ..environment import environment_fault, require
 from .channel import Channel
+
+PACKAGES = {
+    "parquet": ["pyarrow"],
+    "plot": ["pyarrow", "matplotlib"],
+    "root": ["pyarrow", "awkward", "uproot"],
+    "zarr": ["zarr"],
+}
 
 
 def main() -> None:
@@ -16,13 +24,14 @@ def main() -> None:
         try:
             path = os.fsdecode(channel.frame())
             request = channel.note()
+            require(*PACKAGES[request["format"]])
             importlib.import_module(f".{request['format']}", __package__).write(path, request, channel)
         except EOFError:
             return  # the command has gone
-        except OSError as problem:
-            error = problem.strerror or str(problem)
         except Exception as problem:  # each library refuses in its own way
-            error = str(problem) or type(problem).__name__
+            if environment_fault(problem):
+                raise
+            error = getattr(problem, "strerror", None) or str(problem) or type(problem).__name__
         json.dump({"messages": channel.messages, "error": error and error.encode(errors="replace").decode()}, out)
 
 

@@ -8,16 +8,22 @@ import pyarrow as pa
 
 from .channel import Channel, Note, plain_attributes
 
+WIDE_INTEGER = pa.decimal128(20, 0)  # holds every int64 and uint64; the engine sends their digits
+
 
 def _metadata(attributes: Note) -> dict[str, str] | None:
     plain = plain_attributes(attributes)
     return {key: value if isinstance(value, str) else json.dumps(value) for key, value in plain.items()} or None
 
 
+def _is_spelled(column: Note) -> bool:
+    return bool(column["wide"] and column["dtype"] == "string")
+
+
 def schema_of(table: Note) -> pa.Schema:
     fields = []
     for column in table["columns"]:
-        kind = pa.type_for_alias(column["dtype"])
+        kind = WIDE_INTEGER if _is_spelled(column) else pa.type_for_alias(column["dtype"])
         for _ in range(column["depth"]):
             kind = pa.list_(kind)
         fields.append(pa.field(column["name"], kind, metadata=_metadata(column["attributes"])))
@@ -37,6 +43,7 @@ def _read_column(column: Note, rows: int, channel: Channel) -> pa.Array:
         array = pa.nulls(count)
     elif column["dtype"] == "string":
         array = pa.Array.from_buffers(pa.large_string(), count, [*buffers, pa.py_buffer(text)]).cast(pa.string())
+        array = array.cast(WIDE_INTEGER) if _is_spelled(column) else array
     else:
         array = pa.Array.from_buffers(pa.type_for_alias(column["dtype"]), count, buffers)
     for level, offsets in reversed(list(enumerate(levels))):

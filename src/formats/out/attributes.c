@@ -36,6 +36,7 @@ void ort_drop_storage_attributes(json_t *attributes) {
     static const char *const names[] = {"_FillValue", "missing_value", "scale_factor", "add_offset",  "_Unsigned",
                                         "valid_min",  "valid_max",     "valid_range",  "actual_range"};
     for (size_t i = 0; i < ORTHANT_COUNT(names); i++) json_object_del(attributes, names[i]);
+    if (ort_attribute_is(attributes, "dtype", "bool")) json_object_del(attributes, "dtype"); /* xarray's mark */
 }
 
 void ort_drop_references(json_t *attributes) {
@@ -53,6 +54,13 @@ void ort_declare_nan_missing(ort_work *work, ort_grid_variable *variable) {
     ort_work_set(work, attributes, "_FillValue",
                  json_pack("{sss[s]}", "dtype", ort_dtype_name(stored), "values", "nan"));
     variable->attributes = ort_work_dump(work, attributes);
+}
+
+void ort_mark_lossy(ort_work *work, const char **attributes, const char *lossy) {
+    if (!lossy) return;
+    json_t *marked = ort_work_parse(work, *attributes);
+    ort_work_set(work, marked, "lossy", json_string(lossy));
+    *attributes = ort_work_dump(work, marked);
 }
 
 int ort_grid_bounds(ort_work *work, const ort_grid *grid, size_t coordinate) {

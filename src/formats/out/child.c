@@ -4,7 +4,7 @@
  * frames of data that it announces:
  *
  *     {"format", "threads", "attributes"}                       once
- *     {"table", "attributes", "columns", "edges"}               the rows that follow are of this table
+ *     {"table", "attributes", "columns", "edges", "of_results"}   the rows that follow are of this table
  *     {"rows"}                 for each column: the offsets of each level, and its values, text, validity and absent
  * rows
  *     {"variable", "dtype", "dimensions", "shape", "chunks", "attributes"}
@@ -82,12 +82,13 @@ static void send_table(child *self, ort_rows *rows) {
     json_t *columns = ort_work_json(work, json_array());
     for (const ort_rows_column *column = rows->columns; column < end; column++)
         ort_work_append(work, columns,
-                        json_pack("{sssssisIsO}", "name", column->field.name, "dtype",
+                        json_pack("{sssssisIsbsbsO}", "name", column->field.name, "dtype",
                                   ort_dtype_name(column->field.dtype), "depth", (int)column->field.depth, "digest",
-                                  (json_int_t)column->digest, "attributes",
-                                  ort_work_parse(work, column->field.attributes)));
-    send_note(self, json_pack("{sssOsOsO?}", "table", rows->name, "attributes", ort_work_parse(work, rows->attributes),
-                              "columns", columns, "edges", rows->edges));
+                                  (json_int_t)column->digest, "stray", column->is_stray, "wide", column->is_wide,
+                                  "attributes", ort_work_parse(work, column->field.attributes)));
+    send_note(self,
+              json_pack("{sssOsOsO?sb}", "table", rows->name, "attributes", ort_work_parse(work, rows->attributes),
+                        "columns", columns, "edges", rows->edges, "of_results", rows->is_of_results));
     for (const ort_batch *batch; (batch = ort_rows_next(rows));) {
         send_note(self, json_pack("{sI}", "rows", (json_int_t)batch->rows));
         for (const ort_rows_column *column = rows->columns; column < end; column++) {

@@ -20,14 +20,16 @@ static void add_plain(ort_buffer *out, const char *text) { ort_buffer_add(out, t
 
 static bool bit_at(const uint8_t *bits, size_t i) { return bits[i / 8] >> i % 8 & 1; }
 
-static void add_cell(ort_buffer *out, ort_dtype dtype, const ort_field_data *data, size_t row) {
+static void add_cell(ort_buffer *out, ort_dtype dtype, bool are_digits, const ort_field_data *data, size_t row) {
     if (dtype == ORTHANT_DTYPE_NULL || (data->validity && !bit_at(data->validity, row))) return;
     const void *value = (const uint8_t *)data->values + row * ort_dtype_size(dtype);
     if (dtype == ORTHANT_DTYPE_BOOL) {
         add_plain(out, bit_at(data->values, row) ? "true" : "false");
     } else if (dtype == ORTHANT_DTYPE_STRING) {
         const int64_t *offsets = value;
-        add_text(out, data->text + offsets[0], (size_t)(offsets[1] - offsets[0]));
+        size_t size = (size_t)(offsets[1] - offsets[0]);
+        if (are_digits) ort_buffer_add(out, data->text + offsets[0], size);
+        else add_text(out, data->text + offsets[0], size);
     } else if (dtype == ORTHANT_DTYPE_FLOAT32) {
         if (!isnan(*(const float *)value)) add_plain(out, ort_format_float32(*(const float *)value).text);
     } else if (dtype == ORTHANT_DTYPE_FLOAT64) {
@@ -41,12 +43,13 @@ static void add_cell(ort_buffer *out, ort_dtype dtype, const ort_field_data *dat
 }
 
 /* The names, if `batch` is NULL. */
-static void add_line(ort_buffer *out, const ort_rows *rows, const ort_batch *batch, size_t row) {
+static void add_line(ort_buffer *out, const ort_rows *rows, const bool *are_digits, const ort_batch *batch,
+                     size_t row) {
     size_t start = out->size;
     for (size_t i = 0; i < rows->batch.field_count; i++) {
         const ort_field *field = &rows->batch.fields[i];
         ort_buffer_fill(out, ',', i > 0);
-        if (batch) add_cell(out, field->dtype, &batch->data[i], row);
+        if (batch) add_cell(out, field->dtype, are_digits[i], &batch->data[i], row);
         else add_text(out, field->name, strlen(field->name));
     }
     ort_buffer_fill(out, '"', out->size == start ? 2 : 0); /* readers skip a blank line */
@@ -61,9 +64,12 @@ void ort_write_csv(ort_work *work, const char *path, ort_rows *rows) {
     if (!file) ort_raise(work, ORTHANT_IO, "%s", strerror(errno));
     ort_work_defer(work, close_file, file);
     ort_buffer *text = ort_work_buffer(work);
-    add_line(text, rows, NULL, 0);
+    bool *are_digits = ort_work_zeroed(work, rows->batch.field_count, sizeof *are_digits);
+    for (size_t i = 0; i < rows->batch.field_count; i++)
+        are_digits[i] = ort_rows_find_column(rows, rows->batch.fields[i].name)->is_wide;
+    add_line(text, rows, are_digits, NULL, 0);
     for (const ort_batch *batch = &rows->batch; batch; batch = ort_rows_next(rows), text->size = 0) {
-        for (size_t row = 0; row < batch->rows; row++) add_line(text, rows, batch, row);
+        for (size_t row = 0; row < batch->rows; row++) add_line(text, rows, are_digits, batch, row);
         ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
         if (fwrite(text->bytes, 1, text->size, file) != text->size || fflush(file) != 0)
             ort_raise(work, ORTHANT_IO, "%s", strerror(errno));

@@ -7,6 +7,7 @@
 #include "formats/out/assembly.h"
 #include "formats/out/attributes.h"
 #include "formats/out/files.h"
+#include "formats/out/ranges.h"
 
 enum { MOST_MARKS = 16 };
 
@@ -20,6 +21,9 @@ typedef struct encoding {
     uint64_t marks[MOST_MARKS]; /* the bits of the stored values that mean "missing"; the first is written */
     bool has_missing, inexact;
     ort_buffer *scratch;
+    bool has_default_fill; /* as NetCDF has: readers take it for missing unless another is declared */
+    bool watches_range;
+    ort_value_range range; /* of the stored values */
 } encoding;
 
 static bool is_float(ort_dtype dtype) { return ort_dtype_read_as(dtype) == ORTHANT_FLOAT; }
@@ -44,13 +48,20 @@ static inline bool round_to(ort_dtype dtype, double *number, uint64_t *bits) {
     return true;
 }
 
-static void pack(encoding *self, const double *values, size_t count, uint8_t *out, uint8_t *states) {
+/* A float32 variable was unpacked in float32. */
+static inline double unpack(const encoding *self, double number) {
+    if (self->from != ORTHANT_DTYPE_FLOAT32) return number * self->scale + self->offset;
+    return (float)number * (float)self->scale + (float)self->offset;
+}
+
+static void pack(encoding *self, const void *values, size_t count, uint8_t *out, uint8_t *states) {
     size_t size = ort_dtype_size(self->to);
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = 0;
-        double number = (values[i] - self->offset) / self->scale;
-        bool exact = round_to(self->to, &number, &bits) && number * self->scale + self->offset == values[i];
-        states[i] = isnan(values[i]);
+        double value = self->from == ORTHANT_DTYPE_FLOAT32 ? ((const float *)values)[i] : ((const double *)values)[i];
+        double number = (value - self->offset) / self->scale;
+        bool exact = round_to(self->to, &number, &bits) && unpack(self, number) == value;
+        states[i] = isnan(value);
         self->inexact |= !exact && !states[i];
         for (size_t byte = 0; byte < size; byte++) *out++ = (uint8_t)(bits >> 8 * byte);
     }
@@ -93,6 +104,9 @@ static ort_status read_encoded(void *context, const ort_box *box, void *out, uin
     if (self->packed) pack(self, values, box->cells, out, states);
     else if (!direct)
         self->inexact |= !ort_values_convert(&(ort_values){self->from, box->cells, values}, self->to, out);
+    if (self->watches_range)
+        ort_range_cover(&self->range, &(ort_values){self->to, box->cells, out},
+                        self->packed || !is_float(self->from) ? states : NULL);
     if (self->mark_count || !is_float(self->to)) apply_marks(self, out, box->cells, states);
     memset(states, ORTHANT_PRESENT, box->cells);
     return ORTHANT_OK;
@@ -128,13 +142,17 @@ static void add_marks(ort_work *work, encoding *self, ort_dtype stored, const js
     }
 }
 
-/* NetCDF's default fill first, then the ends of the range. */
-static bool choose_fill(ort_work *work, encoding *self, ort_buffer *room) {
+static uint64_t default_fill(ort_dtype dtype) {
     static const uint64_t usual[] = {
         (uint64_t)NC_FILL_BYTE, (uint64_t)NC_FILL_SHORT, (uint64_t)NC_FILL_INT, (uint64_t)NC_FILL_INT64,
         NC_FILL_UBYTE,          NC_FILL_USHORT,          NC_FILL_UINT,          NC_FILL_UINT64};
+    return usual[dtype - ORTHANT_DTYPE_INT8];
+}
+
+/* NetCDF's default fill first, then the ends of the range. */
+static bool choose_fill(ort_work *work, encoding *self, ort_buffer *room) {
     uint64_t half = (uint64_t)1 << (8 * ort_dtype_size(self->to) - 1);
-    const uint64_t fills[] = {usual[self->to - ORTHANT_DTYPE_INT8], half, half - 1, UINT64_MAX};
+    const uint64_t fills[] = {default_fill(self->to), half, half - 1, UINT64_MAX};
     self->mark_count = 1;
     for (size_t i = 0; i < ORTHANT_COUNT(fills); i++) {
         self->marks[0] = fills[i];
@@ -144,20 +162,56 @@ static bool choose_fill(ort_work *work, encoding *self, ort_buffer *room) {
     return false;
 }
 
+/* Reads every value, where one could be changed or be outside a stated range. */
+static void check_values(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
+    uint64_t first = self->marks[0];
+    bool is_nan = self->to == ORTHANT_DTYPE_FLOAT32 ? isnan(*(float *)&first) : isnan(*(double *)&first);
+    self->watches_range = ort_states_a_range(attributes);
+    self->range = (ort_value_range){INFINITY, -INFINITY};
+    if (self->packed || !is_float(self->to) || self->mark_count > is_nan || self->watches_range)
+        try_out(work, self, room);
+    ort_value_range unpacked = self->range;
+    if (self->packed && unpacked.low <= unpacked.high) {
+        double ends[] = {unpack(self, unpacked.low), unpack(self, unpacked.high)};
+        unpacked = (ort_value_range){fmin(ends[0], ends[1]), fmax(ends[0], ends[1])};
+    }
+    double wrap = stored == self->to ? 0 : ldexp(1, 8 * (int)ort_dtype_size(stored));
+    if (self->watches_range && !self->inexact) ort_drop_false_ranges(attributes, self->range, unpacked, wrap);
+    self->watches_range = false;
+}
+
+/* The same, and gives whether a good value equals the default fill. Readers take none for bytes. */
+static bool check_undeclared(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
+    bool may_clash =
+        self->has_default_fill && !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
+    if (may_clash) {
+        self->marks[self->mark_count++] = default_fill(stored);
+        check_values(work, self, stored, attributes, room);
+        self->mark_count--;
+        if (!self->inexact) return false;
+    }
+    check_values(work, self, stored, attributes, room);
+    return may_clash;
+}
+
 /* Completes `self` and the attributes, if every value comes through. */
 static bool settle(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
     add_marks(work, self, stored, json_object_get(attributes, "_FillValue"));
     bool declared = self->mark_count;
+    /* Readers disagree on a number that is spelled as text. */
+    if (json_is_string(json_object_get(attributes, "missing_value"))) json_object_del(attributes, "missing_value");
     add_marks(work, self, stored, json_object_get(attributes, "missing_value"));
-    uint64_t first = self->marks[0];
-    bool is_nan = self->to == ORTHANT_DTYPE_FLOAT32 ? isnan(*(float *)&first) : isnan(*(double *)&first);
-    if (self->packed || !is_float(self->to) || self->mark_count > is_nan) try_out(work, self, room);
+    bool clashes = false;
+    if (declared) check_values(work, self, stored, attributes, room);
+    else declared = clashes = check_undeclared(work, self, stored, attributes, room);
     if (self->inexact) return false;
-    if (self->has_missing && !self->mark_count && !is_float(self->to)) {
+    if ((self->has_missing || clashes) && !self->mark_count && !is_float(self->to)) {
         if (!choose_fill(work, self, room)) return false;
         /* The value of a map projection means nothing, and is usually left at the default fill. */
-        declared = !json_object_get(attributes, "grid_mapping_name");
+        declared = clashes || !json_object_get(attributes, "grid_mapping_name");
     }
+    /* xarray would turn the fill into true. */
+    if (self->has_missing && ort_attribute_is(attributes, "dtype", "bool")) json_object_del(attributes, "dtype");
     /* libnetcdf takes no _FillValue of another type than the variable's. */
     if (declared)
         ort_work_set(work, attributes, "_FillValue", ort_attribute_of_numbers(&(ort_values){stored, 1, self->marks}));
@@ -175,7 +229,9 @@ static bool settle_as_imported(ort_work *work, encoding *self, json_t *attribute
     self->to = reinterpreted ? as_unsigned(file_dtype) : file_dtype;
     *stored = reinterpreted ? as_signed(file_dtype) : file_dtype;
     self->packed = self->scale != 1 || self->offset != 0 || (self->from != self->to && is_float(self->from));
-    if (self->packed ? self->from != ORTHANT_DTYPE_FLOAT64 : self->from != self->to) return false;
+    if (self->packed ? !is_float(self->from) : self->from != self->to) return false;
+    /* Readers would unpack it to float64, where it was float32. */
+    if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && self->to == ORTHANT_DTYPE_FLOAT64) return false;
     return settle(work, self, *stored, attributes, room);
 }
 
@@ -187,8 +243,12 @@ static void settle_plainly(ort_work *work, encoding *self, json_t *attributes, o
         ort_work_set(work, attributes, "_FillValue",
                      json_pack("{sss[s]}", "dtype", ort_dtype_name(own), "values", "nan"));
     for (int wide = 0; wide < 2; wide++) {
-        *self = (encoding){self->grid, self->variable, self->from, wide ? ORTHANT_DTYPE_INT64 : own,
-                           .scratch = self->scratch};
+        *self = (encoding){self->grid,
+                           self->variable,
+                           self->from,
+                           wide ? ORTHANT_DTYPE_INT64 : own,
+                           .scratch = self->scratch,
+                           .has_default_fill = self->has_default_fill};
         if (settle(work, self, self->to, attributes, room)) break;
         if (wide)
             ort_raise(work, ORTHANT_BAD_DATA, "variable '%s' has missing cells, and no value is free to mark them",
@@ -207,7 +267,7 @@ static void note_error(ort_work *work, json_t *attributes, double error) {
     ort_work_set(work, attributes, "max_abs_error", json_real(error));
 }
 
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid) {
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool has_default_fill) {
     ort_assembly *encoded = ort_assembly_make(work, grid->attributes);
     ort_buffer *room = ort_work_buffer(work), *scratch = ort_work_buffer(work);
 
@@ -218,7 +278,9 @@ ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid) {
         }
         ort_grid_variable variable = ort_assembly_adopt(encoded, grid, grid->variables[i]);
         json_t *attributes = ort_work_parse(work, variable.attributes);
-        encoding *self = ort_work_copy(work, &(encoding){grid, i, variable.dtype, .scratch = scratch}, sizeof *self);
+        encoding *self = ort_work_copy(
+            work, &(encoding){grid, i, variable.dtype, .scratch = scratch, .has_default_fill = has_default_fill},
+            sizeof *self);
         if (!settle_as_imported(work, self, attributes, &variable.dtype, room)) {
             settle_plainly(work, self, attributes, room);
             variable.dtype = self->to;

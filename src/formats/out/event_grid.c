@@ -32,7 +32,10 @@ ort_grid *ort_grid_of_events(ort_work *work, ort_dataset *dataset, const char *a
         flat_column from = {dataset->store, *column, strings};
         from.column.facts = facts;
         from.column.layout = dataset->layout;
-        ort_assembly_add(assembly, (ort_grid_variable){column->name, column->attributes, column->dtype, facts},
+        /* Events are never unpacked or masked, so such metadata would make readers change their values. */
+        json_t *own = ort_work_parse(work, column->attributes);
+        ort_drop_storage_attributes(own);
+        ort_assembly_add(assembly, (ort_grid_variable){column->name, ort_work_dump(work, own), column->dtype, facts},
                          read_flat, ort_work_copy(work, &from, sizeof from));
     }
     return &assembly->grid;

@@ -84,10 +84,11 @@ static bool add_variable(ort_rows *rows, size_t number) {
     json_t *attributes = ort_work_parse(rows->work, variable->attributes);
     ort_drop_storage_attributes(attributes);
     if (is_time(variable)) json_object_del(attributes, "units");
-    if (variable->facts.loss.error > 0)
-        ort_work_say(rows->work,
-                     "the values of '%s' are only within %g of their originals, which a table does not record",
-                     variable->name, variable->facts.loss.bound);
+    if (variable->facts.loss.error > 0) {
+        ort_work_set(rows->work, attributes, "max_abs_error", json_real(variable->facts.loss.error));
+        ort_work_say(rows->work, "the values of '%s' are only within %g of their originals", variable->name,
+                     variable->facts.loss.bound);
+    }
     self->origins[rows->column_count] = from;
     ort_rows_add_column(rows, (ort_field){variable->name, ort_work_dump(rows->work, attributes),
                                           is_time(variable) ? ORTHANT_DTYPE_STRING : variable->dtype});

@@ -64,6 +64,8 @@ static void note_values(ort_work *work, key_use *use, ort_type type, distinct *s
         size_t position = ort_key_position(result, use->k, group);
         if (use->steps[position]) continue;
         ort_scalar value = ort_scalar_at(key->values.type, key->values.data, position);
+        if (type == ORTHANT_FLOAT && key->values.type == ORTHANT_INT)
+            ort_check_unrounded(work, key->values.name, value.i);
         if (type == ORTHANT_FLOAT) value.f = key->values.type == ORTHANT_FLOAT ? value.f + 0.0 : (double)value.i;
         use->steps[position] = number_of(work, seen, type, value);
     }

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "formats/out/attributes.h"
-#include "formats/out/key_axes.h"
+#include "formats/out/locators.h"
 
 /* A field as a variable: its dimensions are the keys, and then the *inner* ones of its bins, quantiles or rows. */
 typedef struct spread_field {
@@ -135,13 +135,22 @@ static void add_field(ort_assembly *assembly, const ort_placement *placement, co
     else ort_assembly_add(assembly, *variable, read_spread, ort_work_copy(work, &self, sizeof self));
 }
 
-ort_grid *ort_grid_of_results(ort_work *work, const ort_result *results, size_t count) {
+ort_grid *ort_grid_of_results(ort_work *work, const ort_results *all, ort_dataset *queried) {
+    const ort_result *results = all->items;
+    size_t count = all->program->result_count, *firsts = ort_work_zeroed(work, count + 1, sizeof *firsts);
     ort_assembly *assembly = ort_assembly_make(work, "{}");
     const ort_placement *placements = ort_place_groups(assembly, results, count);
+    firsts[0] = assembly->grid.variable_count;
     for (size_t i = 0; i < count; i++) {
         ort_variable_facts inner = add_inner_dimensions(assembly, &placements[i]);
+        size_t first_field = assembly->grid.variable_count;
         for (size_t field = 0; field < results[i].field_count; field++)
             add_field(assembly, &placements[i], &results[i].fields[field], &inner);
+        firsts[i + 1] = assembly->grid.variable_count;
+        for (size_t v = first_field; v < firsts[i + 1]; v++)
+            ort_mark_lossy(work, &ort_assembly_variable(assembly, v)->attributes, all->program->lossy);
     }
+    ort_mark_lossy(work, &assembly->grid.attributes, all->program->lossy);
+    if (queried && queried->is_grid) ort_add_locators(assembly, queried, placements, firsts, count);
     return &assembly->grid;
 }

@@ -37,16 +37,19 @@ static size_t first_item(const table_part *part, size_t group) {
     return part->offsets ? (size_t)part->offsets[group] : group * part->items;
 }
 
-static void put_element(ort_rows_column *column, const ort_array *array, unsigned level, size_t i) {
+static void put_element(ort_work *work, ort_rows_column *column, const ort_array *array, unsigned level, size_t i) {
     if (level < array->depth) {
         size_t first = ort_array_start(array, level, i), end = ort_array_start(array, level, i + 1);
         ort_rows_put_list(column, level + column->field.depth - array->depth, (int64_t)(end - first));
-        for (size_t item = first; item < end; item++) put_element(column, array, level + 1, item);
+        for (size_t item = first; item < end; item++) put_element(work, column, array, level + 1, item);
         return;
     }
     ort_scalar value = ort_scalar_at(array->type, array->data, i);
     uint8_t state = array->present && !array->present[i] ? ORTHANT_NULL : ORTHANT_PRESENT;
-    if (column->field.dtype == ORTHANT_DTYPE_FLOAT64 && array->type != ORTHANT_FLOAT) value.f = (double)value.i;
+    if (column->field.dtype == ORTHANT_DTYPE_FLOAT64 && array->type != ORTHANT_FLOAT) {
+        if (!state) ort_check_unrounded(work, array->name, value.i);
+        value.f = (double)value.i;
+    }
     if (array->is_time) ort_rows_put_moment(column, array->calendar, value.f);
     else ort_rows_put(column, &(ort_values){column->field.dtype, 1, &value, state ? &state : NULL}, 0, 1);
 }
@@ -58,7 +61,8 @@ static void put_row(ort_rows *rows, const table_part *part, size_t group, size_t
                    : from->reach == OF_ITEM  ? item
                    : from->reach == OF_AXIS  ? item / from->stride % from->length
                                              : 0;
-        put_element(&rows->columns[from->column], &from->array, from->reach == OF_ITEM && from->array.depth, i);
+        put_element(rows->work, &rows->columns[from->column], &from->array, from->reach == OF_ITEM && from->array.depth,
+                    i);
     }
     rows->filled++;
     for (ort_rows_column *column = rows->columns; column < rows->columns + rows->column_count; column++) {
@@ -88,8 +92,8 @@ static void add_feed(ort_rows *rows, table_part *part, const ort_array *array, f
     ort_field field = {array->name, ort_work_dump(rows->work, attributes),
                        array->is_time ? ORTHANT_DTYPE_STRING : ort_dtype_for(array->type),
                        from.array.depth - (from.array.depth > 0)};
-    while (from.column < rows->column_count && strcmp(rows->columns[from.column].field.name, field.name) != 0)
-        from.column++;
+    const ort_rows_column *known = ort_rows_find_column(rows, field.name);
+    from.column = known ? (size_t)(known - rows->columns) : rows->column_count;
     for (size_t i = 0; i < part->feed_count; i++)
         if (part->feeds[i].column == from.column) from.column = rows->column_count;
     if (from.column == rows->column_count) ort_rows_add_column(rows, field);
@@ -148,6 +152,7 @@ static ort_rows *make_rows(ort_work *work, const ort_result *results, size_t cou
     ort_rows *rows = ort_rows_make(work, results->spec->name, columns, fill,
                                    ort_work_copy(work, &(stack){parts, parts + count}, sizeof(stack)));
     rows->origin = "a query";
+    rows->is_of_results = true;
     return rows;
 }
 

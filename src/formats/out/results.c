@@ -26,8 +26,18 @@ json_t *ort_result_attributes(ort_work *work, const ort_result *result, const or
     json_t *attributes = ort_work_parse(work, summarises ? result->spec->attributes : source->attributes);
     ort_drop_storage_attributes(attributes);
     ort_drop_references(attributes);
-    if (summarises) json_object_del(attributes, "cell_methods");
+    static const char *const of_single_values[] = {"cell_methods", "axis", "flag_values", "flag_masks",
+                                                   "flag_meanings"};
+    for (size_t i = 0; summarises && i < ORTHANT_COUNT(of_single_values); i++)
+        json_object_del(attributes, of_single_values[i]);
     return attributes;
+}
+
+void ort_check_unrounded(ort_work *work, const char *name, int64_t value) {
+    if (!ort_values_convert(&(ort_values){ORTHANT_DTYPE_INT64, 1, &value}, ORTHANT_DTYPE_FLOAT64, &(double){0}))
+        ort_raise(work, ORTHANT_INVALID,
+                  "'%s' is a float in one result, which would round the integer %s of another; rename one", name,
+                  ort_format_int(value).text);
 }
 
 const double *ort_bin_edges(ort_work *work, const ort_axis *axis, bool high) {

@@ -4,8 +4,9 @@
 #include "formats/out/rows.h"
 #include "result/result.h"
 
-/* Keys are dimensions, shared by name among the results. Bins, quantiles and listed rows add one each. */
-ort_grid *ort_grid_of_results(ort_work *work, const ort_result *results, size_t count);
+/* Keys are dimensions, shared by name among the results. Bins, quantiles and listed rows add one each. The
+ * dataset that was queried, which may be NULL, gives the variables that locate the cells. */
+ort_grid *ort_grid_of_results(ort_work *work, const ort_results *all, ort_dataset *queried);
 
 /* A row for each group, or for each of its bins, quantiles or listed rows. Several results are stacked, under a first
  * column `result`. */
@@ -17,5 +18,7 @@ ort_rows *ort_rows_of_histogram(ort_work *work, const ort_result *result);
 const ort_named_type *ort_result_source(const ort_result *result, const ort_array *array);
 /* Those of its source's attributes that hold for a key or a field. */
 json_t *ort_result_attributes(ort_work *work, const ort_result *result, const ort_array *array);
+/* For an integer that shares a column or a dimension with another result's floats. */
+void ort_check_unrounded(ort_work *work, const char *name, int64_t value);
 /* The low or the high edge of each bin, underflow and overflow included. */
 const double *ort_bin_edges(ort_work *work, const ort_axis *axis, bool high);

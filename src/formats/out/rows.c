@@ -76,6 +76,11 @@ void ort_rows_leave_out_lists(ort_rows *rows, const char *format) {
     if (names->size) ort_work_say(rows->work, "%s cannot hold lists; left out %s", format, (const char *)names->bytes);
 }
 
+void ort_rows_spell_wide_integers(ort_rows *rows) {
+    for (size_t i = 0; i < rows->column_count; i++)
+        if (rows->columns[i].is_wide) rows->columns[i].field.dtype = ORTHANT_DTYPE_STRING;
+}
+
 void ort_rows_put_list(ort_rows_column *column, unsigned level, int64_t length) {
     ort_buffer *offsets = &column->offsets[level];
     int64_t *end = ort_buffer_extend(offsets, sizeof *end);

@@ -10,6 +10,7 @@ typedef struct ort_rows_column {
     ort_field field;
     uint64_t digest; /* of the outermost stream that it is taken from; else 0 */
     bool is_stray;   /* a list whose lengths are not those of the collection that its prefix names */
+    bool is_wide;    /* integers that are below 0 and from 2^63 up, which no 64-bit type holds */
     size_t count;    /* of values */
     ort_buffer offsets[ORTHANT_MAX_LIST_DEPTH]; /* of lists */
     ort_buffer values, text;
@@ -20,8 +21,9 @@ typedef struct ort_rows ort_rows;
 struct ort_rows {
     ort_work *work;
     const char *name, *attributes;
-    const char *origin; /* what a dataset of these rows calls its source */
-    json_t *edges;      /* of a histogram, whose rows are the bins of each group; else NULL */
+    const char *origin;   /* what a dataset of these rows calls its source */
+    ort_dataset *dataset; /* whose events they are; else NULL */
+    json_t *edges;        /* of a histogram, whose rows are the bins of each group; else NULL */
     ort_rows_column *columns;
     size_t column_count;
     ort_hashset by_name; /* the number of each column, plus one */
@@ -31,7 +33,7 @@ struct ort_rows {
     size_t filled;
     uint64_t given;
     ort_batch batch; /* of the columns that are not left out */
-    bool without_lists;
+    bool without_lists, is_of_results;
     size_t most_bytes;        /* a batch ends once it has these */
     double share_of_progress; /* of the whole operation, that giving these rows is */
 };
@@ -42,6 +44,8 @@ ort_rows_column *ort_rows_add_column(ort_rows *rows, ort_field field);
 ort_rows_column *ort_rows_find_column(const ort_rows *rows, const char *name);
 /* Tells the user which columns `format` cannot hold. Call it before the first batch. */
 void ort_rows_leave_out_lists(ort_rows *rows, const char *format);
+/* Makes each wide column one of strings, with the decimal digits. Call it before the first batch. */
+void ort_rows_spell_wide_integers(ort_rows *rows);
 /* Sets the batch's fields. Call it after the last column has been added, if they are needed before the first batch. */
 void ort_rows_describe(ort_rows *rows);
 /* Valid until the next call. NULL at the end. */

@@ -1,11 +1,13 @@
 #include "formats/out/stored_rows.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/caller.h"
 #include "base/threads.h"
 #include "dataset/deferred.h"
 #include "dataset/provenance.h"
+#include "formats/identifiers.h"
 #include "tree/page_cache.h"
 
 enum { VALUES_FOR_A_THREAD = 1 << 16 };
@@ -71,10 +73,27 @@ static ort_status convert(const ort_values *chunk, ort_dtype dtype, ort_buffer *
     if (is_int && dtype == ORTHANT_DTYPE_STRING) memset(data, 0, room->size); /* only nulls */
     else if (!is_int && (chunk->dtype != ORTHANT_DTYPE_FLOAT32 || dtype != ORTHANT_DTYPE_FLOAT64))
         return ORTHANT_CORRUPT;
-    else if (!ort_values_convert(chunk, dtype, data) && ort_dtype_read_as(dtype) != ORTHANT_FLOAT)
-        return ort_fail(err, ORTHANT_BAD_DATA,
-                        "it has a value that its type, %s, cannot hold; leave it out with --columns",
-                        ort_dtype_name(dtype));
+    else if (!ort_values_convert(chunk, dtype, data))
+        return ort_fail(err, ORTHANT_BAD_DATA, "%s; leave it out with --columns",
+                        ort_dtype_read_as(dtype) == ORTHANT_FLOAT
+                            ? "it has floats, and integers that a float would round"
+                            : "it has values below 0 and from 2^63 up, which only .parquet and .csv can hold together");
+    return ORTHANT_OK;
+}
+
+static ort_status spell(const ort_values *chunk, decoder *own, ort_values *out, ort_error *err) {
+    ort_scalar *values = ort_buffer_reset(&own->converted, chunk->count * sizeof *values);
+    if (!values) return ort_no_memory(err);
+    if (ort_dtype_read_as(chunk->dtype) != ORTHANT_INT) return ORTHANT_CORRUPT;
+    (void)ort_values_convert(chunk, ORTHANT_DTYPE_INT64, values); /* a uint64 keeps its bits */
+    for (size_t i = 0; i < chunk->count; i++) {
+        char digits[sizeof "-9223372036854775808"];
+        int size = chunk->dtype == ORTHANT_DTYPE_UINT64
+                       ? snprintf(digits, sizeof digits, "%" PRIu64, (uint64_t)values[i].i)
+                       : snprintf(digits, sizeof digits, "%" PRId64, values[i].i);
+        if (!ort_strings_intern(&own->strings, digits, (size_t)size, &values[i].s)) return ort_no_memory(err);
+    }
+    *out = (ort_values){ORTHANT_DTYPE_STRING, chunk->count, values, chunk->states};
     return ORTHANT_OK;
 }
 
@@ -95,7 +114,10 @@ static ort_status decode(event_reader *self, size_t number, decoder *own, const 
         const ort_values *values = &own->chunks[level].values;
         ort_status status = ORTHANT_OK;
         if (level == column->depth) {
-            status = convert(values, column->dtype, &own->converted, items, err);
+            const ort_rows_column *target = &self->rows->columns[number];
+            status = target->is_wide && target->field.dtype == ORTHANT_DTYPE_STRING
+                         ? spell(values, own, items, err)
+                         : convert(values, target->field.dtype, &own->converted, items, err);
         } else {
             int64_t *sums = ort_buffer_reset(&own->offsets[level], (count + 1) * sizeof *sums);
             if (!sums) return ort_no_memory(err);
@@ -208,9 +230,12 @@ ort_rows *ort_rows_of_events(ort_work *work, const ort_event_choice *choice) {
         for (unsigned level = 0; level <= column->depth; level++)
             self->pages[i][level] =
                 (ort_page_cache){dataset->store, &column->streams[level].root, height, (height + 1) * sizeof(ort_page)};
-        ort_rows_add_column(self->rows, (ort_field){column->name, column->attributes, column->dtype, column->depth})
-            ->digest = column->streams->digest;
+        ort_rows_column *made = ort_rows_add_column(
+            self->rows, (ort_field){column->name, column->attributes, ort_output_dtype(column), column->depth});
+        made->digest = column->streams->digest;
+        made->is_wide = ort_is_wide(column);
     }
+    self->rows->dataset = dataset;
     const ort_computed *added = choice->added;
     if (added)
         ort_rows_add_column(self->rows, (ort_field){choice->added_name, added->variable.attributes,
