@@ -106,8 +106,7 @@ void ort_add_fill(ort_compiler *c, const ort_result_spec *given, ort_fill *fill)
     if (clash)
         ort_refuse(c, "calls that share a result must agree; or give this one another name",
                    "result '%s' has %s in line %zu", spec->name, clash, ort_source_line(c->graph.source, result->at));
-    for (const ort_guard *guard = c->here.guards; guard; guard = guard->outer)
-        ort_require(c, guard->fault, guard->domain);
+    ort_require_guards(c);
     if (!result->domain) result->domain = c->here.domain;
     fill->at = spec->at;
     fill->context = c->here;
