@@ -33,6 +33,7 @@ static ort_status open_script(ort_script script, ort_script **out, ort_script_fa
     for (unsigned d = 0; d < program->space.rank; d++) facts->dimensions[d] = program->space.dimensions[d].number;
     facts->lossy = program->lossy;
     facts->inputs = program->inputs;
+    facts->program = program;
     facts->drift = facts->error > 0 ? INFINITY : 0;
     bool may_bound = facts->error > 0 && script.goal == ORTHANT_GOAL_VALUE && program->space.is_grid;
     ort_status status = may_bound ? ort_drift_of_script(program, &facts->drift, err) : ORTHANT_OK;

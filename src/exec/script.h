@@ -17,6 +17,7 @@ typedef struct ort_script_facts {
     double drift; /* how far they may take its value from that on the originals; infinite if that is not known */
     const struct ort_inputs *inputs; /* what it reads */
     const char *lossy;               /* as in ort_program */
+    const struct ort_program *program;
 } ort_script_facts;
 
 /* Takes the values of `count` rows or cells. `places` rise: they are row numbers, or positions in C order over the

@@ -137,6 +137,7 @@ ort_output *ort_output_open(ort_work *work, const char *location, bool replace) 
     if (output->kind == ORTHANT_TO_DATASET) {
         check_inputs(open_dataset(output, location));
         if (output->dataset->version && !replace) refuse_existing(output);
+        ort_work_define(work, output->dataset, NULL);
         return output;
     }
     ort_output_prepare_file(output);

@@ -9,7 +9,9 @@
 #include "formats/out/stored_rows.h"
 #include "formats/stored_grid.h"
 #include "ops/abstracts/kind.h"
+#include "ops/commit.h"
 #include "ops/crop.h"
+#include "ops/definitions/list.h"
 #include "ops/globs.h"
 #include "ops/output.h"
 #include "store/tape/recall.h"
@@ -116,10 +118,13 @@ static void subset(ort_work *work, const void *context) {
     request *asked = ort_work_copy(work, context, sizeof *asked);
     const ort_subset_options *options = asked->options;
     ort_work_reads_dataset(work, asked->dataset);
+    ort_dataset *source = asked->dataset;
     if (options->level) asked->dataset = open_level(work, asked->dataset, options->level);
     ort_computed *condition = condition_of(work, asked);
     if (condition) ort_work_reads(work, condition->facts.inputs);
     ort_output *output = ort_output_open(work, asked->out, options->operation.replace);
+    if (output->dataset)
+        ort_work_define(work, output->dataset, ort_definitions_for_copy(work, source, !condition && !options->level));
     (asked->dataset->is_grid ? subset_grid : subset_events)(output, asked, condition);
 }
 
