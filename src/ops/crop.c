@@ -237,7 +237,7 @@ ort_grid *ort_grid_cropped(ort_work *work, ort_grid *grid, ort_computed *conditi
         cropped_variable self = {crop, i, .turned = is_turned(work, crop, i)};
         self.masked = !full && !uses[i] && find_axes(&condition->facts, &variable.facts, self.axes);
         if (self.masked) ort_declare_nan_missing(work, &variable);
-        if (!uses[i]) ort_mark_lossy(work, &variable.attributes, condition->facts.lossy);
+        if (!uses[i]) ort_state_lossy(work, &variable.attributes, condition->facts.lossy);
         if (self.turned) {
             json_t *attributes = ort_work_parse(work, variable.attributes);
             ort_drop_storage_attributes(attributes);

@@ -198,8 +198,8 @@ static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const
     work->writing = output->location;
     if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
     for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
-    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid, true));
-    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid, false));
+    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid));
+    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid));
     else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(work, draft, *tables);
     else ort_write_tables(work, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
     ort_output_publish(output, draft);

@@ -11,9 +11,9 @@ typedef struct request {
 } request;
 
 static ort_rows *marked_lossy(ort_rows *rows, const char *lossy) {
-    ort_mark_lossy(rows->work, &rows->attributes, lossy);
+    ort_state_lossy(rows->work, &rows->attributes, lossy);
     for (size_t i = 0; i < rows->column_count; i++)
-        ort_mark_lossy(rows->work, &rows->columns[i].field.attributes, lossy);
+        ort_state_lossy(rows->work, &rows->columns[i].field.attributes, lossy);
     return rows;
 }
 

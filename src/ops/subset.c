@@ -66,7 +66,7 @@ static void subset_events(ort_output *output, const request *asked, ort_computed
     ort_rows *rows = chosen_rows(work, asked, condition, output->dataset);
     rows->origin = "a subset";
     for (size_t i = 0; condition && i < rows->column_count; i++)
-        ort_mark_lossy(work, &rows->columns[i].field.attributes, condition->facts.lossy);
+        ort_state_lossy(work, &rows->columns[i].field.attributes, condition->facts.lossy);
     for (size_t i = 0; !condition && i < rows->column_count; i++)
         foresee_whole(work, asked->dataset, rows->columns[i].field.name);
     ort_output_rows(output, rows, condition ? NULL : ort_work_provenance(work, asked->dataset));

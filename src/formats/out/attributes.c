@@ -56,7 +56,7 @@ void ort_declare_nan_missing(ort_work *work, ort_grid_variable *variable) {
     variable->attributes = ort_work_dump(work, attributes);
 }
 
-void ort_mark_lossy(ort_work *work, const char **attributes, const char *lossy) {
+void ort_state_lossy(ort_work *work, const char **attributes, const char *lossy) {
     if (!lossy) return;
     json_t *marked = ort_work_parse(work, *attributes);
     ort_work_set(work, marked, "lossy", json_string(lossy));

@@ -16,7 +16,7 @@ void ort_drop_references(json_t *attributes);
 void ort_declare_nan_missing(ort_work *work, ort_grid_variable *variable);
 
 /* Sets the attribute `lossy`, unless that is NULL: the text of ort_program's field of that name. */
-void ort_mark_lossy(ort_work *work, const char **attributes, const char *lossy);
+void ort_state_lossy(ort_work *work, const char **attributes, const char *lossy);
 
 /* The variable with the bounds of a coordinate, or -1. */
 int ort_grid_bounds(ort_work *work, const ort_grid *grid, size_t coordinate);

@@ -21,7 +21,6 @@ typedef struct encoding {
     uint64_t marks[MOST_MARKS]; /* the bits of the stored values that mean "missing"; the first is written */
     bool has_missing, inexact;
     ort_buffer *scratch;
-    bool has_default_fill; /* as NetCDF has: readers take it for missing unless another is declared */
     bool watches_range;
     ort_value_range range; /* of the stored values */
 } encoding;
@@ -180,10 +179,10 @@ static void check_values(ort_work *work, encoding *self, ort_dtype stored, json_
     self->watches_range = false;
 }
 
-/* The same, and gives whether a good value equals the default fill. Readers take none for bytes. */
+/* The same, and gives whether a good value equals NetCDF's default fill, which readers mask unless another is declared.
+ * They take none for bytes. */
 static bool check_undeclared(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
-    bool may_clash =
-        self->has_default_fill && !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
+    bool may_clash = !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
     if (may_clash) {
         self->marks[self->mark_count++] = default_fill(stored);
         check_values(work, self, stored, attributes, room);
@@ -243,12 +242,8 @@ static void settle_plainly(ort_work *work, encoding *self, json_t *attributes, o
         ort_work_set(work, attributes, "_FillValue",
                      json_pack("{sss[s]}", "dtype", ort_dtype_name(own), "values", "nan"));
     for (int wide = 0; wide < 2; wide++) {
-        *self = (encoding){self->grid,
-                           self->variable,
-                           self->from,
-                           wide ? ORTHANT_DTYPE_INT64 : own,
-                           .scratch = self->scratch,
-                           .has_default_fill = self->has_default_fill};
+        *self = (encoding){self->grid, self->variable, self->from, wide ? ORTHANT_DTYPE_INT64 : own,
+                           .scratch = self->scratch};
         if (settle(work, self, self->to, attributes, room)) break;
         if (wide)
             ort_raise(work, ORTHANT_BAD_DATA, "variable '%s' has missing cells, and no value is free to mark them",
@@ -267,7 +262,7 @@ static void note_error(ort_work *work, json_t *attributes, double error) {
     ort_work_set(work, attributes, "max_abs_error", json_real(error));
 }
 
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool has_default_fill) {
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid) {
     ort_assembly *encoded = ort_assembly_make(work, grid->attributes);
     ort_buffer *room = ort_work_buffer(work), *scratch = ort_work_buffer(work);
 
@@ -278,9 +273,7 @@ ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool has_default_fill
         }
         ort_grid_variable variable = ort_assembly_adopt(encoded, grid, grid->variables[i]);
         json_t *attributes = ort_work_parse(work, variable.attributes);
-        encoding *self = ort_work_copy(
-            work, &(encoding){grid, i, variable.dtype, .scratch = scratch, .has_default_fill = has_default_fill},
-            sizeof *self);
+        encoding *self = ort_work_copy(work, &(encoding){grid, i, variable.dtype, .scratch = scratch}, sizeof *self);
         if (!settle_as_imported(work, self, attributes, &variable.dtype, room)) {
             settle_plainly(work, self, attributes, room);
             variable.dtype = self->to;

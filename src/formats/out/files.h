@@ -5,9 +5,8 @@
 #include "formats/out/rows.h"
 
 /* The grid as a file stores it: packed again where that is exact, with fill values where cells are missing, and with
- * attributes to match. It reads a variable through, where that decides how it can be stored.
- * `has_default_fill` is for NetCDF, whose readers mask one value of each type unless another fill is declared. */
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool has_default_fill);
+ * attributes to match. It reads a variable through, where that decides how it can be stored. */
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid);
 
 /* Both take an encoded grid. */
 void ort_write_netcdf(ort_work *work, const char *path, ort_grid *grid);

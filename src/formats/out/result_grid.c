@@ -148,9 +148,9 @@ ort_grid *ort_grid_of_results(ort_work *work, const ort_results *all, ort_datase
             add_field(assembly, &placements[i], &results[i].fields[field], &inner);
         firsts[i + 1] = assembly->grid.variable_count;
         for (size_t v = first_field; v < firsts[i + 1]; v++)
-            ort_mark_lossy(work, &ort_assembly_variable(assembly, v)->attributes, all->program->lossy);
+            ort_state_lossy(work, &ort_assembly_variable(assembly, v)->attributes, all->program->lossy);
     }
-    ort_mark_lossy(work, &assembly->grid.attributes, all->program->lossy);
+    ort_state_lossy(work, &assembly->grid.attributes, all->program->lossy);
     if (queried && queried->is_grid) ort_add_locators(assembly, queried, placements, firsts, count);
     return &assembly->grid;
 }
