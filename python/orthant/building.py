@@ -96,7 +96,7 @@ def build(
             options.keys() - {"leaf_size", "pack_size", "pack_columns", "device", "memory", "threads"}
         ) or (["friends"] if friends else []):
             raise UsageError(f"{unfit[0]}= does not apply to events in memory")
-        store_table(call, target, source, patterns, labels or {})
+        store_table(call, target, source, patterns, labels or {}, append=append)
     return Dataset(target)
 
 

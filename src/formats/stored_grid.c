@@ -128,7 +128,7 @@ static int by_position(const void *a, const void *b) {
 
 static ort_status load_attributes(stored_grid *self, ort_error *err) {
     json_t *provenance;
-    ORTHANT_TRY(ort_provenance_load(self->dataset, &provenance, err));
+    ORTHANT_TRY(ort_provenance_load_brief(self->dataset, &provenance, err));
     const json_t *attributes = json_object_get(provenance, "attributes");
     ort_buffer text = {0};
     if (json_is_object(attributes)) ort_provenance_write(attributes, &text);

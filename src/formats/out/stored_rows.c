@@ -241,7 +241,7 @@ ort_rows *ort_rows_of_events(ort_work *work, const ort_event_choice *choice) {
         ort_rows_add_column(self->rows, (ort_field){choice->added_name, added->variable.attributes,
                                                     added->variable.dtype, added->facts.value.depth});
     json_t *provenance;
-    ORTHANT_DO(work, ort_provenance_load(dataset, &provenance, ort_work_error(work)));
+    ORTHANT_DO(work, ort_provenance_load_brief(dataset, &provenance, ort_work_error(work)));
     const json_t *attributes = json_object_get(ort_work_json(work, provenance), "attributes");
     if (attributes) self->rows->attributes = ort_work_dump(work, attributes);
     return self->rows;
