@@ -32,3 +32,14 @@ def cache(tmp_path_factory, monkeypatch):
     for name, value in {"ORTHANT_CACHE": str(folder), "no_proxy": "*", **files}.items():
         monkeypatch.setenv(name, value)
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(call):
+    """With ORTHANT_ALL_TOOLS=1, as in CI, a test that lacks a tool fails, so that no check goes missing unnoticed."""
+    report = yield
+    if report.skipped and os.environ.get("ORTHANT_ALL_TOOLS") and not hasattr(report, "wasxfail"):
+        reason = str(call.excinfo.value)
+        if reason.startswith("needs") and not any(excuse in reason for excuse in ("../shared", "ORTHANT_FULL_TESTS")):
+            report.outcome, report.longrepr = "failed", reason
+    return report

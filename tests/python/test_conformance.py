@@ -1,11 +1,12 @@
-"""The conformance suites, on real files."""
+"""The conformance suites, through the command."""
 
 import subprocess
 import sys
 
 import pytest
 
-from harness import BINARY, environment
+from harness import environment
+from suites import CHECK, need_data
 
 CONFIGURATIONS = {
     "default": ([], {}),
@@ -20,6 +21,8 @@ SUITES = {
     "event traps": (["traps.toml", "-k", "^events"], CONFIGURATIONS),
     "grids": (["grids.toml"], CONFIGURATIONS | ORDERS),
     "grid traps": (["traps.toml", "-k", "^(?!events)"], CONFIGURATIONS | ORDERS),
+    "event inputs": (["inputs.toml", "-k", "^events"], CONFIGURATIONS),
+    "grid inputs": (["inputs.toml", "-k", "^grids"], CONFIGURATIONS),
 }
 
 # Reading ROOT files takes nearly all the time, and no configuration changes what the reader is asked or answers.
@@ -33,12 +36,16 @@ exec cat "$answer"
 
 
 @pytest.mark.parametrize(("suite", "configurations"), SUITES.values(), ids=SUITES)
-def test_suite_in_every_configuration(shared, tmp_path, suite, configurations):
+def test_suite_in_every_configuration(request, tmp_path, suite, configurations):
+    need_data(request, suite[0])
+    reads_events = suite[-1] in ("events.toml", "^events")
     python = tmp_path / "python"
     python.write_text(REPLAYING_PYTHON)
     python.chmod(0o755)
     for name, (options, settings) in configurations.items():
-        command = [sys.executable, "-B", shared / "conformance/check", *suite, "--orthant", BINARY, *options]
-        env = environment({"ORTHANT_PYTHON": str(python), "REAL_PYTHON": sys.executable, **settings})
+        command = [*CHECK, *suite, *options]
+        replaying = {"ORTHANT_PYTHON": str(python), "REAL_PYTHON": sys.executable} if reads_events else {}
+        env = environment(replaying | settings)
+        env.pop("HDF5_PLUGIN_PATH", None)  # importing netCDF4 sets it, and a user's shell does not
         done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
         assert done.returncode == 0, f"{name}:\n{done.stdout}{done.stderr}"

@@ -13,6 +13,7 @@ import pytest
 
 import orthant
 from harness import run
+from suites import FOLDER, need_data
 
 
 def plain(value):
@@ -53,11 +54,12 @@ def answer_of(result):
     return {"kind": result.type, "by": list(result.by), "groups": groups}
 
 
-@pytest.mark.parametrize("suite", ["events", "grids", "traps"])
-def test_suite(shared, suite, tmp_path):
-    check = runpy.run_path(str(shared / "conformance/check"))
-    text = tomllib.loads((shared / f"conformance/{suite}.toml").read_text())
-    stored = shared / f"conformance/{suite}.expected.json.gz"
+@pytest.mark.parametrize("suite", ["events", "grids", "traps", "inputs"])
+def test_suite(request, suite, tmp_path):
+    need_data(request, suite)
+    check = runpy.run_path(str(FOLDER / "check.py"))
+    text = tomllib.loads((FOLDER / f"{suite}.toml").read_text())
+    stored = FOLDER / f"{suite}.expected.json.gz"
     answers = json.loads(gzip.decompress(stored.read_bytes())) if stored.exists() else {}
     built, failures = {}, []
 

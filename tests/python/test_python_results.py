@@ -1,7 +1,6 @@
 """Results in Python: UHI, xarray, pandas, plots and notebook display."""
 
 import json
-import os
 import pickle
 import subprocess
 import xml.etree.ElementTree as ET
@@ -16,7 +15,7 @@ from matplotlib.figure import Figure
 from uhi.typing.plottable import PlottableHistogram
 
 import orthant
-from harness import run
+from harness import ROOT, run
 
 X_EDGES, Y_EDGES = [0.0, 1, 2.5, 7], [-1.0, 0, 3]
 WEIGHTED = f"hist('h1', x, {X_EDGES}, weight=w)\nhist('h2', x, {X_EDGES}, y, {Y_EDGES}, weight=w)"
@@ -81,9 +80,9 @@ def test_mplhep_takes_histograms(ds):
 
 
 def test_root_reads_exported_histograms(ds, frame, tmp_path):
-    python = os.environ.get("ORTHANT_ROOT_PYTHON")
-    if not python:
-        pytest.skip("needs ORTHANT_ROOT_PYTHON, a Python that has CERN's ROOT")
+    python = ROOT / ".root/bin/python"
+    if not python.exists():
+        pytest.skip("needs CERN's ROOT, which 'scripts/setup peers' installs")
     ds.query(WEIGHTED).save(tmp_path / "h.root")
     reader = """
 import json, sys, ROOT

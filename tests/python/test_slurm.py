@@ -9,14 +9,14 @@ import random
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
 import pytest
 
 from clusters import Cluster, Slurm, assert_same, wait_for
-from harness import BINARY, FULL, build, environment, query, run
+from harness import FULL, build, environment, query, run
+from suites import CHECK, need_data
 
 SEEDS = range(*map(int, os.environ.get("ORTHANT_SEEDS", "30" if FULL else "2").split(":")))
 TASKS, TASK_ROWS = 80, 4096
@@ -202,21 +202,18 @@ def bytes_under(folder):
 
 @needs_full
 @pytest.mark.parametrize("suite", ["events.toml", "grids.toml", "traps.toml"])
-def test_conformance(cluster, slurm, shared, tmp_path, suite):
+def test_conformance(request, cluster, slurm, tmp_path, suite):
+    need_data(request, suite)
     (served := tmp_path / "served").mkdir()
     places = ["--dataset", f"{served}/{{name}}", "--read-from", slurm.serve(served) + "{name}"]
     start(cluster, slurm, "1G", 1 << (16 if suite == "grids.toml" else 8))
     options = [
-        "--orthant",
-        BINARY,
         "--build-args=--leaf-size 128" * (suite != "grids.toml"),
         f"--query-args=--cluster {cluster.state}",
     ]
     command = [
         *slurm.prefix,
-        sys.executable,
-        "-B",
-        shared / "conformance/check",
+        *CHECK,
         suite,
         *places,
         *filter(None, options),

@@ -57,8 +57,10 @@ def test_sorted_equals_unsorted(seed, tmp_path):
         order.sort(key=lambda i, key=key: key(rows[i]))
         assert contents(dataset) == [before[i] for i in order], script
         for code in (f"if {cuts.cut()}: total('sum', twice, by=row.get('late', -1))" for _ in range(8)):
-            found, expected = outcome(dataset, code)[0], outcome(unsorted, code, no_prune=True)[0]
-            assert found == expected or (isinstance(found, str) and isinstance(expected, str)), code
+            found, before_sorting = outcome(dataset, code)[0], outcome(unsorted, code, no_prune=True)[0]
+            assert found == outcome(dataset, code, no_prune=True)[0], code
+            # A query that fails names its first failing row, which sorting changes.
+            assert found == before_sorting if isinstance(found, dict) else isinstance(before_sorting, str), code
 
 
 def write(path, **columns):
@@ -81,7 +83,7 @@ def test_friends_and_files_stay_with_their_events_and_appends_follow(tmp_path):
         "file": [f"{name}.parquet" for name in "ababa"],
     }
     run("build", path, c, "--append")
-    said = run("build", path, c, "--append", "--sort-by", "k").stdout
+    said = run("build", path, c, "--append", "--repeat", "--sort-by", "k").stdout
     assert "2 events written" in said
     assert "9 events and 2 columns" in said
     assert selected(path, "k=k")["k"] == [1, 2, 3, 4, 5, 9, 0, 0, 9]

@@ -6,7 +6,6 @@ import signal
 import socket
 import sqlite3
 import subprocess
-import sys
 import threading
 import time
 from pathlib import Path
@@ -20,6 +19,7 @@ from harness import BINARY, FULL, build, environment, query, run
 from input_files import contents
 from servers import BUCKET
 from store_fixtures import need
+from suites import CHECK
 from versions import QUERIES, answer, numbers
 
 
@@ -226,16 +226,16 @@ def test_valkey_passwords_and_a_full_server(originals, tmp_path):
         assert numbers(dataset) == [3, 2, 1] and answer(dataset, "grid") == originals.answers["grid"][1]
 
 
-def check_conformance(shared, *options):
+def check_conformance(*options):
     suites = ["events.toml", "grids.toml", "traps.toml"] if FULL else ["events.toml", "-k", "adl"]
-    command = [sys.executable, "-B", shared / "conformance/check", *suites, "--orthant", BINARY, *options]
+    command = [*CHECK, *suites, *options]
     done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("place", ["sqlite", "s3", "redis"], indirect=True)
 def test_conformance(shared, place):
-    check_conformance(shared, "--dataset", place + "/{name}")
+    check_conformance("--dataset", place + "/{name}")
 
 
 @pytest.mark.parametrize("way", ["direct", "nginx"])
@@ -246,4 +246,4 @@ def test_conformance_over_http(shared, way, tmp_path):
         if way == "nginx":
             need("nginx")
             front = stack.enter_context(servers.caching_nginx(tmp_path, front, front))
-        check_conformance(shared, "--dataset", f"{served}/{{name}}", "--read-from", front.url + "/{name}")
+        check_conformance("--dataset", f"{served}/{{name}}", "--read-from", front.url + "/{name}")
