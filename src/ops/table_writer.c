@@ -8,6 +8,7 @@
 #include "base/threads.h"
 #include "dataset/deferred.h"
 #include "dataset/packing.h"
+#include "ops/column_units.h"
 #include "ops/column_writer.h"
 #include "ops/commit.h"
 
@@ -131,13 +132,14 @@ ort_status ort_table_writer_declare(ort_table_writer *writer, const ort_batch *s
         slot *place;
         ORTHANT_TRY(slot_for(writer, field, source, &place, err));
         ort_column *column = &place->writer->column;
+        const char *first_source = place->writer->first_source ?: writer->dataset->store->location;
         ort_dtype wider;
         if (column->depth != field->depth || !ort_dtype_widen(column->dtype, field->dtype, &wider))
-            return ort_fail(
-                err, ORTHANT_BAD_DATA, "column '%s' is %s here, but %s in '%s'; leave it out with --columns",
-                field->name, ort_column_type_text(field->dtype, field->depth).text,
-                ort_column_type_text(column->dtype, column->depth).text,
-                place->writer->first_source ? place->writer->first_source : writer->dataset->store->location);
+            return ort_fail(err, ORTHANT_BAD_DATA,
+                            "column '%s' is %s here, but %s in '%s'; leave it out with --columns", field->name,
+                            ort_column_type_text(field->dtype, field->depth).text,
+                            ort_column_type_text(column->dtype, column->depth).text, first_source);
+        ORTHANT_TRY(ort_join_column_units(column, field, first_source, &writer->arena, err));
         column->dtype = wider;
         place->field = i + 1;
     }
