@@ -7,6 +7,11 @@
 
 #include "base/format.h"
 #include "base/json.h"
+#include "compile/compiler.h"
+
+bool ort_is_marked_lossy(const ort_column *column) {
+    return strstr(column->attributes, "\"lossy\"") || strstr(column->attributes, "\"max_abs_error\"");
+}
 
 /* All of these give false without memory. */
 static bool note(json_t *bounds, const char *grid, const char *variable, double bound) {
@@ -27,7 +32,7 @@ static bool parse(const char *text, json_t **out) {
 }
 
 static bool note_attributes(json_t *bounds, const char *grid, const ort_column *column) {
-    if (!strstr(column->attributes, "\"lossy\"") && !strstr(column->attributes, "\"max_abs_error\"")) return true;
+    if (!ort_is_marked_lossy(column)) return true;
     json_t *attributes, *sources = NULL, *bound;
     bool noted = parse(column->attributes, &attributes) &&
                  parse(json_string_value(json_object_get(attributes, "lossy")), &sources);

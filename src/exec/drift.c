@@ -1,9 +1,10 @@
 #include "exec/drift.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-#include "exec/originals.h"
+#include "exec/original_leaves.h"
 #include "prune/shares.h"
 
 /* A filter changes which items there are, and not their values. */
@@ -106,4 +107,37 @@ ort_status ort_drift_of_script(const ort_program *program, double *out, ort_erro
     free(drifts);
     ort_pruner_free(&pruner);
     return has_room ? ORTHANT_OK : ort_no_memory(err);
+}
+
+static double drift_of_cell(ort_pruner *pruner, const ort_sink *sink) {
+    ort_interval reach = ort_prune_range(pruner, sink->domain);
+    if (!reach.high.i) return 0;
+    if (!reach.low.i) return INFINITY;
+    const ort_node *value = sink->inputs[sink->input_count - 1].node;
+    ort_interval range = ort_prune_range(pruner, value);
+    if (value->type != ORTHANT_FLOAT) return range.low.i == range.high.i ? 0 : INFINITY;
+    if (range.low.f > range.high.f) return 0; /* always NaN */
+    if (range.may_be_nan) return INFINITY;
+    return range.low.f == range.high.f ? 0 : nextafter(range.high.f - range.low.f, INFINITY);
+}
+
+static void measure_leaf(void *context, ort_leaf *leaf, ort_pruner *pruner, const ort_box *box, ort_trap *trap) {
+    (void)trap;
+    _Atomic double *largest = context;
+    const ort_program *program = pruner->program;
+    double drift = *largest;
+    for (size_t cell = 0; cell < box->cells && isfinite(drift); cell++) {
+        ort_enter_original_cell(leaf, pruner, cell);
+        for (const ort_sink *sink = program->sinks; sink < program->sinks + program->sink_count; sink++)
+            drift = fmax(drift, drift_of_cell(pruner, sink));
+    }
+    for (double known = *largest; known < drift && !atomic_compare_exchange_weak(largest, &known, drift);) {}
+}
+
+ort_status ort_drift_of_cells(const ort_program *program, const ort_box *window, int threads, double *out,
+                              ort_error *err) {
+    _Atomic double largest = 0;
+    ORTHANT_TRY(ort_visit_original_leaves(program, window, threads, measure_leaf, (void *)&largest, err));
+    *out = largest;
+    return ORTHANT_OK;
 }

@@ -14,3 +14,7 @@ bool ort_has_sure_items(ort_pruner *pruner, const bool *is_doubtful, const ort_n
 
 /* The drift of a script's value, over a whole grid. */
 ORTHANT_MUST_USE ort_status ort_drift_of_script(const ort_program *program, double *out, ort_error *err);
+/* The same for any script, by running it on an interval in each cell of the leaves that meet `window`. That reads the
+ * data. It is infinite if the originals might give some cell another int or bool, or a value where it has none. */
+ORTHANT_MUST_USE ort_status ort_drift_of_cells(const ort_program *program, const ort_box *window, int threads,
+                                               double *out, ort_error *err);

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xarray as xr
-from harness import query, run
 
 import orthant
+from harness import query, run
 
 
 @pytest.fixture(autouse=True)

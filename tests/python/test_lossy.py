@@ -154,11 +154,60 @@ def test_a_defined_variable_inherits_the_error(twins, script, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "script", ["v > 280", "1 / (v - 280)", "v if v > 280 else 0.0", "if v > 280: continue\nv", "floor(v)"]
+    "script",
+    [
+        "v if v > 280 else 0.0",
+        "float(v > 280)",
+        "floor(v) * 1.0",
+        "sqrt(v)",
+        "sqrt((v - 280) ** 2 + (row.shift(time=1).v - 280) ** 2)",
+        "6.112 * exp(17.67 * (v - 273.15) / (v - 29.65))",
+        "log(v) * sin(v) + atan2(v, 300) + v**1.5",
+    ],
 )
-def test_an_error_that_is_not_known_is_said_so(twins, script, tmp_path):
-    assert "no error is recorded" in run("define", twins[1], "w", "-e", script, "--out", tmp_path / "d").stderr
-    assert loss_of(tmp_path / "d", "w") is None
+def test_the_error_is_carried_through_any_operation(twins, script, tmp_path):
+    for dataset, out in zip(twins, ("exact", "lossy"), strict=True):
+        assert not run("define", dataset, "w", "-e", script, "--out", tmp_path / out).stderr
+    error = loss_of(tmp_path / "lossy", "w")["error"]
+    assert error / 5 < true_error(read(tmp_path / "lossy", "w"), read(tmp_path / "exact", "w")) <= error
+    assert query(tmp_path / "lossy", "mean('m', w)")["lossy"] == {"w": pytest.approx(error)}
+
+
+@pytest.mark.parametrize(
+    "script", ["v > 280", "1 / (v - 280)", "sqrt(v - 280)", "if v > 280: continue\nv", "row.nearest(lat=1, lon=1).v"]
+)
+def test_an_error_that_cannot_be_recorded_is_refused(twins, script, tmp_path):
+    done = run("define", twins[1], "w", "-e", script, "--out", tmp_path / "d", status=1)
+    assert "of their originals" in done.stderr and not (tmp_path / "d").exists()
+
+
+def test_an_answer_that_no_original_could_change_is_exact(twins, tmp_path):
+    run("define", twins[1], "w", "-e", "v > 1000", "--out", tmp_path / "d")
+    assert "lossy" not in query(tmp_path / "d", "total('t', w)")
+
+
+def test_every_answer_that_rests_on_lossy_values_says_so(twins, tmp_path):
+    exact, lossy = twins
+    bound = loss_of(lossy)["bound"]
+    assert "lossy" not in query(exact, "mean('m', v)") and "lossy" not in query(lossy, "mean('m', area)")
+    assert query(lossy, "if v > 1000: count('n')")["lossy"] == {"v": bound}
+    assert f'lossy values, each within this of its original: {{"v": {bound}}}' in run("query", lossy, "-e", "mean('m', v)").stdout
+    assert query(exact, "mean('m', v - o.v)", "--with", f"o={lossy}")["lossy"] == {"o.v": bound}
+
+    run("copy", lossy, own := tmp_path / "own")
+    run("abstract", own, "all", "--reduce", "time=all")
+    assert "abstract" in run("query", own, "-e", "mean('m', v)").stdout
+    assert query(own, "mean('m', v)")["lossy"] == query(f"{own}#all", "mean('m', v)")["lossy"] == {"v": bound}
+    run("abstract", own, "hot", "--classify", "v > 285")
+    assert json.loads(run("find", own, "--json").stdout)["lossy"] == {"v": bound}
+
+    run("subset", lossy, tmp_path / "export.nc")
+    assert 0 < query(tmp_path / "export.nc", "mean('m', v)")["lossy"]["v"] <= bound
+    for out in ("means", "means.nc", "means.parquet"):
+        run("query", lossy, "-e", "mean('m', v, by=lat)", "--out", tmp_path / out)
+        assert query(tmp_path / out, "stats('s', row.get('m', row.get('mean', 0)))")["lossy"] == {"v": bound}
+    run("define", tmp_path / "means", "twice", "-e", "2 * m")
+    assert query(tmp_path / "means", "stats('s', twice)")["lossy"] == {"v": bound}
 
 
 def test_an_inherited_error_goes_on_and_rounds_nothing(twins, tmp_path):

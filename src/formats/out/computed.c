@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "codec/lossy/lossy.h"
+#include "compile/lossy.h"
+#include "exec/drift.h"
 #include "formats/out/attributes.h"
 
 enum { WINDOW_ROWS = 1 << 18 };
@@ -35,19 +37,63 @@ static void describe(ort_computed *self) {
     ort_declare_nan_missing(self->work, variable);
 }
 
-/* Only a field of floats can have an error. It inherits its whole bound, so none is left for rounding. */
-static void record_drift(ort_computed *self) {
-    ort_variable_facts *facts = &self->variable.facts;
+/* Bounds from the abstracts need no data, but exist only for arithmetic. */
+static double find_drift(const ort_computed *self, uint64_t first_step) {
+    const ort_loop_space *space = &self->facts.program->space;
     double drift = self->facts.drift;
-    if (isfinite(drift) && self->facts.value.type == ORTHANT_FLOAT && facts->rank >= 2 && facts->role == ORTHANT_PLAIN)
-        facts->loss = (ort_loss){drift, DBL_TRUE_MIN, ORTHANT_DEFAULT_TRANSFORM, drift};
-    else
-        ort_work_say(self->work, "the %s reads values that are only within %.3g of their originals, and %s",
-                     self->is_condition ? "condition" : "script", self->facts.error,
-                     self->is_condition ? "takes them as they are stored" : "no error is recorded for its result");
+    if (isfinite(drift) || !space->is_grid) return drift;
+    ort_box window = ort_layout_whole(&space->layout);
+    for (unsigned d = 0; d < space->rank; d++)
+        if (space->dimensions[d].number == self->dataset->growing) {
+            window.start[d] = first_step;
+            window.size[d] -= first_step;
+        }
+    ORTHANT_DO(self->work, ort_drift_of_cells(self->facts.program, first_step ? &window : NULL, self->work->threads,
+                                              &drift, ort_work_error(self->work)));
+    return drift;
 }
 
-ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char *text,
+/* Only a field of floats can have an error. It inherits its whole bound, so none is left for rounding. */
+static void record_drift(ort_computed *self, double drift) {
+    ort_variable_facts *facts = &self->variable.facts;
+    bool is_float = self->facts.value.type == ORTHANT_FLOAT;
+    const char *problem = !self->dataset->is_grid ? "a column of events cannot have an error"
+                          : !is_float ? "their originals may give another answer in some cells; float(...) can have an "
+                                        "error, and an int or a bool cannot"
+                          : !isfinite(drift)
+                              ? "its own error has no bound: in some cells their originals may give no value, or an "
+                                "infinite one"
+                          : facts->rank < 2 || facts->role != ORTHANT_PLAIN
+                              ? "only a field of two or more dimensions can have an error"
+                              : NULL;
+    if (problem)
+        ort_raise(self->work, ORTHANT_BAD_DATA,
+                  "the script reads values that are only within %.3g of their originals, and %s. Use the originals, or "
+                  "a query, whose results say what they rest on",
+                  self->facts.error, problem);
+    facts->loss = (ort_loss){drift, DBL_TRUE_MIN, ORTHANT_DEFAULT_TRANSFORM, drift};
+}
+
+/* What was made from lossy values and has no bound of its own says so in an attribute, and hands that on. */
+static bool reads_marked(const ort_computed *self) {
+    const ort_program *program = self->facts.program;
+    bool is_marked = self->facts.error == 0;
+    for (size_t i = 0; i < program->variable_count; i++) is_marked |= ort_is_marked_lossy(program->variables[i]);
+    return program->lossy && is_marked;
+}
+
+static void carry_error(ort_computed *self, uint64_t first_step) {
+    ort_work *work = self->work;
+    double drift = self->facts.drift > 0 ? find_drift(self, first_step) : 0;
+    if (drift > 0) record_drift(self, drift);
+    if (!reads_marked(self)) return;
+    json_t *attributes = ort_work_parse(work, self->variable.attributes);
+    json_object_del(attributes, "max_abs_error");
+    ort_work_set(work, attributes, "lossy", json_string(self->facts.lossy));
+    self->variable.attributes = ort_work_dump(work, attributes);
+}
+
+static ort_computed *open_script(ort_work *work, ort_dataset *dataset, const char *text,
                                 const ort_query_options *options, bool as_condition) {
     ort_computed *self = ort_work_zeroed(work, 1, sizeof *self);
     *self = (ort_computed){work,
@@ -61,7 +107,23 @@ ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char
         work, ort_script_open(dataset, text, options, as_condition, &self->script, &self->facts, ort_work_error(work)));
     if (as_condition) self->facts.value = (ort_named_type){.type = ORTHANT_BOOL};
     describe(self);
-    if (self->facts.drift > 0) record_drift(self);
+    return self;
+}
+
+ort_computed *ort_computed_open_from(ort_work *work, ort_dataset *dataset, const char *text,
+                                     const ort_query_options *options, uint64_t first_step) {
+    ort_computed *self = open_script(work, dataset, text, options, false);
+    carry_error(self, first_step);
+    return self;
+}
+
+ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char *text,
+                                const ort_query_options *options, bool as_condition) {
+    if (!as_condition) return ort_computed_open_from(work, dataset, text, options, 0);
+    ort_computed *self = open_script(work, dataset, text, options, true);
+    if (self->facts.error > 0)
+        ort_work_say(work, "the condition reads values that are only within %.3g of their originals, and takes them as "
+                           "they are stored", self->facts.error);
     return self;
 }
 

@@ -21,8 +21,12 @@ typedef struct ort_computed {
     uint64_t first_row, row_count; /* of the events that have been computed */
 } ort_computed;
 
+/* A value that comes from lossy cells gets a bound on its error, or is refused. */
 ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char *text,
                                 const ort_query_options *options, bool as_condition);
+/* For a value that will be read only from this step of a grid's growing dimension on. */
+ort_computed *ort_computed_open_from(ort_work *work, ort_dataset *dataset, const char *text,
+                                     const ort_query_options *options, uint64_t first_step);
 
 /* An ort_box_reader, whose context is the ort_computed. A cell that ended early, or in which a condition does not hold,
  * is missing. */

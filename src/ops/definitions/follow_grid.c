@@ -68,11 +68,13 @@ static void write_tail(ort_work *work, const ort_turn *turn, tail *from) {
     variable.name = turn->definition->name;
     ort_dataset *target = ort_view_whole(work, turn->earlier);
     const ort_column *earlier = ort_column_named(work, target, variable.name);
-    if (earlier && variable.facts.loss.bound > 0) {
+    if (earlier && fmax(variable.facts.loss.bound, earlier->facts.loss.bound) > 0) {
         /* The bound must hold for the old steps and the new. */
         ort_column widened = *earlier;
-        variable.facts.loss.bound = fmax(variable.facts.loss.bound, earlier->facts.loss.bound);
-        widened.facts.loss = variable.facts.loss;
+        if (variable.facts.loss.bound > earlier->facts.loss.bound) widened.facts.loss = variable.facts.loss;
+        double error = variable.facts.loss.error;
+        variable.facts.loss = widened.facts.loss;
+        variable.facts.loss.error = error;
         ort_view_put(target, target, &widened);
     }
     ort_assembly *assembly = later_steps(work, turn->all->now, from->first);
@@ -151,7 +153,7 @@ void ort_compute_steps(ort_work *work, const void *context) {
     uint64_t first = turn->definition->lacks_history ? first_without_history(work, turn, program)
                                                      : first_to_compute(work, turn, script, program);
     if (first != ORTHANT_UNCHANGED) {
-        ort_computed *value = ort_computed_open(work, now, script->text, &script->options, false);
+        ort_computed *value = ort_computed_open_from(work, now, script->text, &script->options, first);
         if (first) write_tail(work, turn, &(tail){value, growing_in_loop(program, now), first});
         else write_whole(work, turn, value);
         *turn->is_rewritten = first < steps_of(turn->all->before);

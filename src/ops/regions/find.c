@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ops/definitions/regions.h"
+#include "ops/definitions/view.h"
 #include "ops/regions/classify.h"
 #include "ops/regions/steps.h"
 
@@ -209,6 +210,22 @@ static void list_regions(ort_work *work, const char *name, const ort_region_list
     }
 }
 
+/* A script has recorded its lossy variables. Without one, they are among the sources. */
+static const char *lossy_of(ort_work *work, ort_dataset *grid, const ort_named *named) {
+    const char *recorded = json_string_value(json_object_get(ort_work_parse(work, named->facts), "bounds"));
+    json_t *bounds = ort_work_parse(work, recorded);
+    const char *from = json_string_value(json_object_get(ort_work_parse(work, named->options), "from"));
+    const ort_named *copy = NULL;
+    if (from && !recorded) ORTHANT_DO(work, ort_named_find(grid, from, &copy, ort_work_error(work)));
+    if (copy && copy->child_count) grid = ort_work_child(work, grid, copy->children);
+    for (size_t i = 0; !recorded && i < named->source_count; i++) {
+        const ort_column *source = ort_column_named(work, grid, named->sources[i].column);
+        if (source && source->facts.loss.error > 0)
+            ort_work_set(work, bounds, source->name, json_real(source->facts.loss.bound));
+    }
+    return json_object_size(bounds) ? recorded ?: ort_work_dump(work, bounds) : NULL;
+}
+
 static void find(ort_work *work, const void *context) {
     const request *asked = context;
     ort_results *results = asked->results;
@@ -216,6 +233,8 @@ static void find(ort_work *work, const void *context) {
     ort_region_list list = {.regions = ort_work_buffer(work)};
     results->program = ort_regions_space(work, asked->grid, named, &list.is_lossy);
     list.space = &results->program->space;
+    const char *lossy = lossy_of(work, asked->grid, named);
+    if (lossy) results->program->lossy = lasting_text(&(listing){work, results}, lossy);
     uint8_t *wanted[ORTHANT_MAX_DIMENSIONS] = {0};
     choose_steps(work, asked, list.space, wanted);
     results->scan = ort_regions_read(work, ort_work_child(work, asked->grid, named->children),
