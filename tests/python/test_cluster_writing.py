@@ -190,6 +190,18 @@ def test_nodes_append_to_a_lossy_grid(cluster, tmp_path):
     assert (job := cluster.ask("jobs")[-1])["dataset"] == str(tmp_path / "far") and job["committed"] == 5
 
 
+def test_nodes_append_to_a_variable_that_a_definition_replaced(cluster, tmp_path):
+    build_both(cluster, tmp_path, saved(field(0, 6, names="v"), tmp_path / "a.nc"), "--leaf-shape", "time=4,lat=2,lon=2")
+    script = "v - row.shift(time=-1).v"
+    run("define", tmp_path / "far", "v", "-e", script, "--replace", "--cluster", cluster.state)
+    later = saved(field(6, 5, names="v"), tmp_path / "b.nc")
+    run("build", tmp_path / "far", later, "--append", "--cluster", cluster.state)
+    run("build", tmp_path / "near", later, "--append")
+    run("define", tmp_path / "near", "v", "-e", script, "--replace")
+    xr.testing.assert_equal(*(orthant.open(tmp_path / name).to_xarray() for name in ("near", "far")))
+    run("verify", tmp_path / "far")
+
+
 def test_a_lossy_copy_of_packed_values_is_that_of_one_machine(cluster, tmp_path):
     packed = {"v": {"dtype": "i2", "scale_factor": 0.001, "_FillValue": -1}}
     run("build", tmp_path / "near", saved(field(0, 9, (30, 40)), tmp_path / "a.nc", encoding=packed))

@@ -11,7 +11,7 @@ import pytest
 import xarray as xr
 
 import orthant
-from harness import query, run
+from harness import ROOT, query, run
 
 
 @pytest.fixture(autouse=True)
@@ -334,3 +334,39 @@ def test_regions_follow_the_grids_and_files_that_their_script_reads(tas, tmp_pat
     assert not info("d")["abstracts"][0]["current"]
     append(field("c.nc", tas, 20, 30))
     assert cells() == (tas[:30] > 305).sum()
+
+
+# Format 1 kept no scripts. Release 0.1.0 made these datasets:
+#   events     pt = [50000, 60000] and n; then `twice`, `pt / 1000` with --replace, and a reorganize
+#   collected  the same with only `pt / 1000`; then `gc --keep 1`
+#   grid       x on two days; then `y`
+
+
+def of_format_1(name):
+    shutil.copytree(ROOT / "tests" / "data" / "defined-in-format-1" / name, "d")
+
+
+@pytest.mark.parametrize("first", [None, ("define", "d", "z", "-e", "n"), ("abstract", "d", "tags", "--index", "n")])
+@pytest.mark.parametrize("name", ["events", "collected"])
+def test_a_column_that_was_replaced_in_format_1_is_not_mixed(name, first):
+    of_format_1(name)
+    if first:
+        run(*first)
+        run("gc", "d", "--keep", 1, "--grace", 0)
+    assert "'pt' cannot be computed" in append(table("b.parquet", pt=[70000.0], n=[3]), status=1)
+    said = append("b.parquet", "--columns", "n")
+    assert "'pt' is absent" in said and ("'twice' is absent" in said) == (name == "events")
+    assert values("d", "row.get('pt', -1)") == [50, 60, -1]
+
+
+def test_a_variable_that_was_defined_in_format_1_does_not_outlive_a_correction():
+    def day(name, number):
+        xr.Dataset({"x": ("time", [5.0])}, {"time": ("time", [number], {"units": "days since 2000-01-01"})}).to_netcdf(name)
+        return name
+
+    of_format_1("grid")
+    assert "'y' is absent" in append(day("later.nc", 2))
+    assert "the files change 'x'" in append(day("fix.nc", 1), "--overlap", "last", status=1)
+    define("y", "x * 2", "--replace")
+    append("fix.nc", "--overlap", "last")
+    assert values("d", "y") == [2000, 10, 10]

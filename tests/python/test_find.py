@@ -331,22 +331,25 @@ def test_a_script_reads_another_grid_until_its_own_changes(lossy, tmp_path):
     run("abstract", dataset, "r", "--classify", script, "--with", f"normal={other}")
     assert not run("reorganize", dataset, "--leaf-size", 50).stderr
     assert_true(25)
-    said = run("build", dataset, field.file(tmp_path, 25), "--append").stderr
+    assert not run("build", dataset, field.file(tmp_path, 25, 30), "--append").stderr
+    assert_true(30)
+    away = other.rename(tmp_path / "away")
+    said = run("build", dataset, field.file(tmp_path, 30), "--append").stderr
     assert "'r' is out of date" in said and "--with normal" in said
+    away.rename(other)
     assert "made from other data" in run("find", dataset, status=1).stderr
     orthant.open(dataset).classify("r", script, normal=orthant.open(other), replace=True)
     assert_true(40)
     assert "--classify" in run("abstract", dataset, "p", "--pyramid", "--with", f"normal={other}", status=2).stderr
 
 
-def test_a_missing_calibration_file_leaves_regions_out_of_date_until_it_is_back(tmp_path):
+def test_regions_keep_the_calibration_files_of_their_script(tmp_path):
     field, mask = Field(1), tmp_path / "mask.json"
     mask.write_text('{"1": [[0, 5]]}')
     dataset = field.build(tmp_path, "--abstract", "r", "--classify", f"certified('{mask}', 1, 1) and v > 1", end=10)
-    mask.rename(tmp_path / "away")
-    said = run("build", dataset, field.file(tmp_path, 10, 20), "--append").stderr
-    assert "'r' is out of date" in said and "mask.json" in said
-    (tmp_path / "away").rename(mask)
+    mask.unlink()
+    assert not run("build", dataset, field.file(tmp_path, 10, 20), "--append").stderr
+    mask.write_text('{"2": [[0, 5]]}')
     run("build", dataset, field.file(tmp_path, 20), "--append")
     assert_same(find(dataset), field.regions(field.scores("v > 1")))
 
