@@ -4,6 +4,7 @@
 
 #include "dataset/inputs.h"
 #include "dataset/packing.h"
+#include "formats/in/foreign.h"
 #include "ops/build_events.h"
 #include "ops/build_grid.h"
 #include "ops/rehearsal.h"
@@ -11,7 +12,7 @@
 #include "ops/target.h"
 
 static bool is_named_like_a_grid(const char *path) {
-    static const char *const endings[] = {".nc", ".nc4", ".cdf", ".zarr", ".zarr/", ".grib", ".grb", ".grib2"};
+    static const char *const endings[] = {".nc", ".nc4", ".cdf", ".zarr", ".zarr/", ".grib", ".grb", ".grib2", ".grb2"};
     const char *ending = strrchr(path, '.');
     for (size_t i = 0; ending && i < ORTHANT_COUNT(endings); i++)
         if (strcasecmp(ending, endings[i]) == 0) return true;
@@ -25,6 +26,13 @@ static bool files_hold_a_grid(const ort_words *files) {
         if (kind != ORTHANT_UNKNOWN_FILE) return kind != ORTHANT_EVENT_FILE;
     }
     return is_named_like_a_grid(files->items[0]);
+}
+
+static ort_status check_not_foreign(const ort_words *files, ort_error *err) {
+    for (size_t i = 0; i < files->count; i++)
+        if (ort_file_kind_of(files->items[i], &(ort_error){0}) != ORTHANT_UNKNOWN_FILE) return ORTHANT_OK;
+    const char *what = ort_foreign_file(files->items[0]);
+    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s': %s", files->items[0], what) : ORTHANT_OK;
 }
 
 static const char *option_for_events(const ort_build_options *options) {
@@ -169,6 +177,7 @@ static void build(ort_work *work, const void *context) {
 
 ort_status ort_build(const char *location, const ort_build_options *options, ort_build_progress *summary,
                      ort_error *err) {
+    if (!options->skip_bad) ORTHANT_TRY(check_not_foreign(&options->files, err));
     bool is_grid = files_hold_a_grid(&options->files);
     ORTHANT_TRY(ort_build_check_options(options, is_grid, err));
     ort_race race;
