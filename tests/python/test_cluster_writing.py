@@ -183,6 +183,8 @@ def test_nodes_append_to_a_lossy_grid(cluster, tmp_path):
     assert "all of it is written again" in build_both(cluster, tmp_path, *overlap)[0]
     xr.testing.assert_identical(*(orthant.open(tmp_path / name).to_xarray() for name in ("near", "far")))
 
+    assert query(tmp_path / "far", "stats('s', v)", "--cluster", cluster.state)["lossy"] == {"v": 0.01}
+
     run("abstract", tmp_path / "near", "a", "--error-bound", "v=0.1,w=0.1")
     run("abstract", tmp_path / "far", "a", "--error-bound", "v=0.1,w=0.1", "--cluster", cluster.state)
     assert_same_packs(tmp_path / "near", tmp_path / "far")

@@ -280,6 +280,17 @@ def test_a_definition_follows_the_grid_that_it_joins(tas, other, tmp_path, monke
     assert "--with c" in append(field("e.nc", tas, 7, 9), status=1)
 
 
+def test_events_join_a_grid_that_has_grown_and_not_one_that_was_corrected(tas):
+    run("build", "weather", field("a.nc", tas, 0, 3))
+    run("build", "d", table("a.parquet", lat=[0.0]))
+    define("t", "w.nearest(time='2000-01-02', lat=lat, lon=0).tas", "--with", "w=weather")
+    append(field("b.nc", tas, 3, 5), dataset="weather")
+    append(table("b.parquet", lat=[1.0]))
+    assert values("d", "t") == list(tas[1, :2, 0])
+    append(field("fix.nc", tas + 1, 1, 2), "--overlap", "last", dataset="weather")
+    assert "--with w has changed" in append(table("c.parquet", lat=[2.0]), status=1)
+
+
 @pytest.mark.parametrize("change", ["drop", "subset", "out"])
 def test_without_its_earlier_sources_a_variable_takes_new_steps_and_no_corrections(tas, change):
     run("build", "d", field("a.nc", tas, 0, 3))

@@ -58,10 +58,12 @@ void ort_compute_events(ort_work *work, const void *context) {
     const char *name = turn->definition->name;
     if (ort_dataset_rows(all->now) == ort_dataset_rows(all->before)) return;
     ort_runnable *script = ort_kept_open(work, turn->definition->script, all->now, "its script");
+    ort_kept_check_others_only_grew(work, turn->definition->script, script);
     script->options.first_row = ort_dataset_rows(all->before);
     ort_computed *value = ort_computed_open(work, all->now, script->text, &script->options, false);
     append(work, turn, (ort_field){name, value->variable.attributes, value->variable.dtype, value->facts.value.depth},
            value);
+    ort_kept_note_others(work, turn->definition->script, all->now, script, value->facts.program);
 }
 
 void ort_skip_events(ort_work *work, const void *context) {

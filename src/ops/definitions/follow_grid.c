@@ -149,6 +149,7 @@ void ort_compute_steps(ort_work *work, const void *context) {
     ort_dataset *now = turn->all->now;
     ort_kept_script *kept = turn->definition->script;
     const ort_runnable *script = ort_kept_open(work, kept, now, "its script");
+    if (turn->definition->lacks_history) ort_kept_check_others_only_grew(work, kept, script);
     const ort_program *program = ort_work_compile(work, now, script, ORTHANT_GOAL_VALUE);
     uint64_t first = turn->definition->lacks_history ? first_without_history(work, turn, program)
                                                      : first_to_compute(work, turn, script, program);

@@ -9,6 +9,7 @@
 #include "dataset/versions.h"
 #include "formats/in/reading.h"
 #include "ops/abstracts/kind.h"
+#include "ops/definitions/changes.h"
 #include "ops/definitions/view.h"
 #include "ops/open.h"
 
@@ -254,6 +255,29 @@ ort_runnable *ort_kept_as_before(ort_work *work, const ort_kept_script *kept, co
         if (!other->dataset) return NULL;
     }
     return before;
+}
+
+static bool has_only_grown(ort_work *work, const json_t *entry, ort_dataset *other) {
+    ort_dataset *earlier = earlier_version(work, entry, other);
+    const char *name;
+    json_t *digest;
+    json_object_foreach(json_object_get(entry, "digests"), name, digest) {
+        const ort_column *before = ort_column_named(work, earlier, name), *now = ort_column_named(work, other, name);
+        if (!before || !now ||
+            ort_first_changed_step(work, other->store, before, now) < before->layout.extent[before->layout.growing])
+            return false;
+    }
+    return true;
+}
+
+void ort_kept_check_others_only_grew(ort_work *work, const ort_kept_script *kept, const ort_runnable *now) {
+    for (size_t i = 0; i < now->options.other_count; i++) {
+        const ort_named_dataset *other = &now->options.others[i];
+        const json_t *entry = json_object_get(kept->with, other->name);
+        if (!is_own(entry) && has_changed(work, entry, other->dataset) && !has_only_grown(work, entry, other->dataset))
+            ort_raise(work, ORTHANT_CONFLICT,
+                      "its --with %s has changed since the earlier values were computed; define it anew", other->name);
+    }
 }
 
 const char *ort_kept_changed_other(ort_work *work, const ort_kept_script *kept, ort_dataset *dataset) {

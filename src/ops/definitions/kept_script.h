@@ -41,6 +41,9 @@ ort_runnable *ort_kept_open(ort_work *work, ort_kept_script *kept, ort_dataset *
 ort_runnable *ort_kept_as_before(ort_work *work, const ort_kept_script *kept, const ort_runnable *now,
                                  ort_dataset *dataset);
 
+/* For a script whose earlier results cannot be computed again: raises unless the other grids have at most grown. */
+void ort_kept_check_others_only_grew(ort_work *work, const ort_kept_script *kept, const ort_runnable *now);
+
 /* The name of another grid in which something that the script reads has changed, or NULL. One that has gone has not
  * changed. */
 const char *ort_kept_changed_other(ort_work *work, const ort_kept_script *kept, ort_dataset *dataset);
