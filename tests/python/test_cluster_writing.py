@@ -193,7 +193,9 @@ def test_nodes_append_to_a_lossy_grid(cluster, tmp_path):
 
 
 def test_nodes_append_to_a_variable_that_a_definition_replaced(cluster, tmp_path):
-    build_both(cluster, tmp_path, saved(field(0, 6, names="v"), tmp_path / "a.nc"), "--leaf-shape", "time=4,lat=2,lon=2")
+    build_both(
+        cluster, tmp_path, saved(field(0, 6, names="v"), tmp_path / "a.nc"), "--leaf-shape", "time=4,lat=2,lon=2"
+    )
     script = "v - row.shift(time=-1).v"
     run("define", tmp_path / "far", "v", "-e", script, "--replace", "--cluster", cluster.state)
     later = saved(field(6, 5, names="v"), tmp_path / "b.nc")

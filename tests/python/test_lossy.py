@@ -162,7 +162,14 @@ def test_a_defined_variable_inherits_the_error(twins, script, tmp_path):
         "sqrt(v)",
         "sqrt((v - 280) ** 2 + (row.shift(time=1).v - 280) ** 2)",
         "6.112 * exp(17.67 * (v - 273.15) / (v - 29.65))",
-        "log(v) * sin(v) + atan2(v, 300) + v**1.5",
+        "log(v) + v**1.5",
+        "sin(v) + 2 * cos(v / 3)",
+        "hypot(v - 280, row.shift(time=1).v - 280)",
+        "atan2(v - 280, row.shift(time=1).v - 260)",
+        "atan2(v - 280, -1)",
+        "tan((v - 280) / 9) + asin((v - 280) / 11) + erf(v - 280)",
+        "(v - 280) ** 7 + max(v - 280, 0) ** 0.3",
+        "v % 7 + v // 3 / 9",
     ],
 )
 def test_the_error_is_carried_through_any_operation(twins, script, tmp_path):
@@ -173,12 +180,16 @@ def test_the_error_is_carried_through_any_operation(twins, script, tmp_path):
     assert query(tmp_path / "lossy", "mean('m', w)")["lossy"] == {"w": pytest.approx(error)}
 
 
-@pytest.mark.parametrize(
-    "script", ["v > 280", "1 / (v - 280)", "sqrt(v - 280)", "if v > 280: continue\nv", "row.nearest(lat=1, lon=1).v"]
-)
+@pytest.mark.parametrize("script", ["v > 280", "1 / (v - 280)", "sqrt(v - 280)", "if v > 280: continue\nv"])
 def test_an_error_that_cannot_be_recorded_is_refused(twins, script, tmp_path):
     done = run("define", twins[1], "w", "-e", script, "--out", tmp_path / "d", status=1)
     assert "of their originals" in done.stderr and not (tmp_path / "d").exists()
+
+
+def test_a_column_of_events_cannot_take_lossy_values(twins, tmp_path):
+    events = orthant.build(tmp_path / "events", {"x": [10.0]})
+    with pytest.raises(orthant.DataError, match="events cannot have an error"):
+        events.define("v", "o.nearest(time='2000-01-02', lat=x, lon=x).v", o=orthant.open(twins[1]))
 
 
 def test_an_answer_that_no_original_could_change_is_exact(twins, tmp_path):
@@ -191,7 +202,10 @@ def test_every_answer_that_rests_on_lossy_values_says_so(twins, tmp_path):
     bound = loss_of(lossy)["bound"]
     assert "lossy" not in query(exact, "mean('m', v)") and "lossy" not in query(lossy, "mean('m', area)")
     assert query(lossy, "if v > 1000: count('n')")["lossy"] == {"v": bound}
-    assert f'lossy values, each within this of its original: {{"v": {bound}}}' in run("query", lossy, "-e", "mean('m', v)").stdout
+    assert (
+        f'lossy values, each within this of its original: {{"v": {bound}}}'
+        in run("query", lossy, "-e", "mean('m', v)").stdout
+    )
     assert query(exact, "mean('m', v - o.v)", "--with", f"o={lossy}")["lossy"] == {"o.v": bound}
 
     run("copy", lossy, own := tmp_path / "own")

@@ -57,15 +57,14 @@ static double find_drift(const ort_computed *self, uint64_t first_step) {
 static void record_drift(ort_computed *self, double drift) {
     ort_variable_facts *facts = &self->variable.facts;
     bool is_float = self->facts.value.type == ORTHANT_FLOAT;
-    const char *problem = !self->dataset->is_grid ? "a column of events cannot have an error"
-                          : !is_float ? "their originals may give another answer in some cells; float(...) can have an "
-                                        "error, and an int or a bool cannot"
-                          : !isfinite(drift)
-                              ? "its own error has no bound: in some cells their originals may give no value, or an "
-                                "infinite one"
-                          : facts->rank < 2 || facts->role != ORTHANT_PLAIN
-                              ? "only a field of two or more dimensions can have an error"
-                              : NULL;
+    const char *problem =
+        !self->dataset->is_grid ? "a column of events cannot have an error"
+        : !is_float             ? "their originals may give another answer in some cells; float(...) can have an "
+                                  "error, and an int or a bool cannot"
+        : !isfinite(drift)      ? "its own error has no bound: in some cells their originals may give no value, or an "
+                                  "infinite one"
+        : facts->rank < 2 || facts->role != ORTHANT_PLAIN ? "only a field of two or more dimensions can have an error"
+                                                          : NULL;
     if (problem)
         ort_raise(self->work, ORTHANT_BAD_DATA,
                   "the script reads values that are only within %.3g of their originals, and %s. Use the originals, or "
@@ -94,7 +93,7 @@ static void carry_error(ort_computed *self, uint64_t first_step) {
 }
 
 static ort_computed *open_script(ort_work *work, ort_dataset *dataset, const char *text,
-                                const ort_query_options *options, bool as_condition) {
+                                 const ort_query_options *options, bool as_condition) {
     ort_computed *self = ort_work_zeroed(work, 1, sizeof *self);
     *self = (ort_computed){work,
                            dataset,
@@ -122,8 +121,10 @@ ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char
     if (!as_condition) return ort_computed_open_from(work, dataset, text, options, 0);
     ort_computed *self = open_script(work, dataset, text, options, true);
     if (self->facts.error > 0)
-        ort_work_say(work, "the condition reads values that are only within %.3g of their originals, and takes them as "
-                           "they are stored", self->facts.error);
+        ort_work_say(work,
+                     "the condition reads values that are only within %.3g of their originals, and takes them as "
+                     "they are stored",
+                     self->facts.error);
     return self;
 }
 
