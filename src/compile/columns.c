@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compile/deferred.h"
+#include "dataset/collections.h"
 #include "plan/memo.h"
 
 static const ort_column *find_column(ort_compiler *c, const char *name) {
@@ -102,44 +103,17 @@ static ort_val read_along(ort_compiler *c, const ort_column *column, const ort_c
     return v;
 }
 
-typedef struct group {
-    size_t first, end;
-} group;
-
-static group columns_under(ort_compiler *c, const char *name) {
-    group found;
+static ort_members columns_under(ort_compiler *c, const char *name) {
+    ort_members found;
     ort_trap *trap = c->graph.trap;
     ort_trap_check(trap, ort_dataset_seek(c->dataset, ort_print(c, "%s_", name), &found.first, trap->err));
     ort_trap_check(trap, ort_dataset_seek(c->dataset, ort_print(c, "%s%c", name, '_' + 1), &found.end, trap->err));
     return found;
 }
 
-static const ort_column *column_at(ort_compiler *c, size_t position) {
-    const ort_column *column;
-    ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, position, &column, c->graph.trap->err));
-    return column;
-}
-
-/* The column whose lengths are the collection's: a direct member, that the most rows have, whose lengths
- * the most others share. NULL if none has lists at `depth`. */
-static const ort_column *choose_leader(ort_compiler *c, const char *name, group members, unsigned depth) {
-    enum { MOST_COMPARED = 256 };
-    const ort_column *leader = NULL;
-    uint64_t best[3] = {0};
-    for (size_t i = members.first; i < members.end; i++) {
-        const ort_column *column = column_at(c, i);
-        if (column->depth <= depth) continue;
-        const ort_abstract *outer = &column->streams[0].root.abstract;
-        uint64_t merit[3] = {!strchr(column->name + strlen(name) + 1, '_'), outer->rows - outer->absent, 0};
-        for (size_t j = members.first; j < ORTHANT_MIN(members.end, members.first + MOST_COMPARED); j++)
-            merit[2] += column_at(c, j)->depth > depth &&
-                        column_at(c, j)->streams[depth].digest == column->streams[depth].digest;
-        size_t tied = 0;
-        while (tied < 2 && merit[tied] == best[tied]) tied++;
-        if (leader && merit[tied] <= best[tied]) continue;
-        leader = column;
-        memcpy(best, merit, sizeof best);
-    }
+static const ort_column *choose_leader(ort_compiler *c, const char *name, ort_members members, unsigned depth) {
+    const ort_column *leader;
+    ort_trap_check(c->graph.trap, ort_collection_leader(c->dataset, name, members, depth, &leader, c->graph.trap->err));
     ort_want_lengths(c, name, members.first, members.end, depth, leader);
     return leader;
 }
@@ -154,7 +128,7 @@ static ort_val read_group(ort_compiler *c, const char *name, const ort_column *o
     const ort_memo *known = c->groups;
     while (known && strcmp(known->name, key) != 0) known = known->next;
     if (!known) {
-        group members = columns_under(c, name);
+        ort_members members = columns_under(c, name);
         ort_memo *memo = ort_graph_allocate(&c->graph, sizeof *memo);
         *memo = (ort_memo){key,
                            members.first < members.end
