@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "formats/out/attributes.h"
 #include "formats/out/rows.h"
 #include "ops/step_dates.h"
@@ -124,6 +125,18 @@ static void check_alike(const uniting *self, const ort_grid_variable *other, con
                   self->first_name, name, problem);
 }
 
+static void check_units(const uniting *self, const ort_grid_variable *other, const char *name) {
+    if (!other || other->facts.role == ORTHANT_TIME) return;
+    ort_work *work = self->work;
+    const char *first = ort_attribute_text(ort_work_parse(work, self->coordinate->attributes), "units"),
+               *second = ort_attribute_text(ort_work_parse(work, other->attributes), "units");
+    bool differ;
+    ORTHANT_DO(work, ort_units_differ_in_scale(first, second, &differ, ort_work_error(work)));
+    if (differ)
+        ort_raise(work, ORTHANT_BAD_DATA, "cannot unite '%s' of '%s' and of '%s': one is in %s and the other in %s",
+                  self->dimension, self->first_name, name, first, second);
+}
+
 /* The coordinate, or with `each` 2 its bounds. */
 static void add_united(ort_assembly *frame, const uniting *self, const ort_grid_variable *model, size_t each) {
     ort_work *work = self->work;
@@ -231,6 +244,7 @@ ort_grid *ort_unite_axis(ort_assembly *frame, const char *dimension, ort_grid *c
         bool is_first = !self.first;
         if (is_first) start(&self, grids[i], variable, names[i].name), first_length = length;
         check_alike(&self, variable, names[i].name);
+        check_units(&self, variable, names[i].name);
         if (!variable || !length) continue;
         step *steps = read_steps(&self, grids[i], coordinate, names[i].name);
         if (!step_count(&self) && self.type == ORTHANT_FLOAT) {

@@ -108,7 +108,8 @@ def test_coordinates_on_different_scales_are_not_joined(line, tmp_path):
     for value in ("o.v", "o.interp(p=p).v"):
         done = run("query", own, "-e", f"mean('r', {value})", f"--with=o={other}", status=2)
         assert "'p' is in Pa, and is searched with values in hPa" in done.stderr
-    run("composite", tmp_path / "out", f"a={own}", f"b={other}", "--name", "z", "-e", "a.v + b.v", status=2)
+    done = run("composite", tmp_path / "out", f"a={own}", f"b={other}", "--name", "z", "-e", "a.v", status=1)
+    assert "one is in hPa and the other in Pa" in done.stderr
     assert selected(own, "o.at(p=p * 100).v", f"--with=o={other}") == [0, 1]
     assert selected(own, "o.v", f"--with=o={line('p', [500.0, 1000], {'units': 'millibar'})}") == [1, 0]
 

@@ -73,6 +73,11 @@ def test_one_stamp_elsewhere_leaves_all_as_stored(tmp_path):
     assert columns(mixed, "select('s', m=time.month)")["m"][:3] == [1, 3, 4]
 
 
+def test_a_result_by_time_keeps_its_months(at_end, tmp_path):
+    run("query", at_end, "-e", "if x < 4: mean('x', x, by=time)", "--out", tmp_path / "means.nc")
+    assert columns(tmp_path / "means.nc", "select('s', m=time.month)")["m"] == [1, 2, 3]
+
+
 def test_joins_match_the_periods_and_not_the_stamps(at_end, tmp_path):
     code, months = "select('s', b=b.x)", list(range(1, 13))
     centred, bare = series(tmp_path / "mid.nc", MONTHS.mean(1), MONTHS), series(tmp_path / "bare.nc", EDGES[1:])
