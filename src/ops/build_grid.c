@@ -130,15 +130,15 @@ static int record(json_t *provenance, const input *file, const char *path) {
 static ort_status write_provenance(build *self, const ort_grid *grid, ort_error *err) {
     json_decref(self->provenance);
     self->provenance = NULL;
-    ORTHANT_TRY(ort_provenance_load(self->appends ? self->dataset : NULL, &self->provenance, err));
+    ORTHANT_TRY(ort_provenance_load_brief(self->appends ? self->dataset : NULL, &self->provenance, err));
     ORTHANT_TRY(ort_build_choose_packing(self->options, self->provenance, err));
     int failed =
         json_object_set_new(self->provenance, "attributes", json_loads(grid->attributes, JSON_ALLOW_NUL, NULL));
     for (size_t i = 0; i < self->options->files.count; i++)
         failed |= record(self->provenance, &self->inputs[i], self->options->files.items[i]);
     self->text.size = 0;
-    ort_provenance_write(self->provenance, &self->text);
-    return failed ? ort_no_memory(err) : ort_buffer_status(&self->text, err);
+    if (failed) return ort_no_memory(err);
+    return ort_provenance_write_brief(self->appends ? self->dataset : NULL, self->provenance, &self->text, err);
 }
 
 /* A dataset that is written again keeps the layout of its largest variable, unless the user asks for another. */
@@ -201,6 +201,7 @@ static ort_status attempt(build *self, ort_error *err) {
                                 .threads = options->threads,
                                 .on_progress = show_progress,
                                 .context = self,
+                                .takes_attributes = true,
                                 .deferring = options->deferring,
                                 .names = options->deferred.items,
                                 .name_count = options->deferred.count};

@@ -30,6 +30,8 @@ void ort_array_file_drop_attributes(ort_array_file *file) {
         json_decref(ort_arrays(file)[i].attributes);
         ort_arrays(file)[i].attributes = NULL;
     }
+    ort_hashset_free(&file->dimension_names);
+    ort_hashset_free(&file->array_names);
     json_decref(file->attributes);
     file->attributes = NULL;
 }
@@ -64,13 +66,20 @@ char *ort_array_file_join(ort_array_file *file, const char *first, const char *s
 }
 
 /* The records in `list` each start with a name. */
-static const char *free_name(ort_array_file *file, const ort_buffer *list, size_t record_size, const char *name) {
+static bool is_taken(const ort_hashset *names, const ort_buffer *list, size_t record_size, const char *name) {
+    uint64_t hash = ort_hash_bytes(name, strlen(name)), number;
+    for (size_t probe = 0; (number = ort_hashset_next(names, hash, &probe));)
+        if (strcmp(*(const char **)(list->bytes + (number - 1) * record_size), name) == 0) return true;
+    return false;
+}
+
+/* For the next record of the list. NULL without memory. */
+static const char *free_name(ort_array_file *file, ort_hashset *names, const ort_buffer *list, size_t record_size,
+                             const char *name) {
     const char *chosen = name;
-    for (size_t at = 0; chosen && at < list->size;) {
-        bool taken = strcmp(*(const char **)(list->bytes + at), chosen) == 0;
-        if (taken) chosen = ort_array_file_join(file, chosen, "_");
-        at = taken ? 0 : at + record_size;
-    }
+    while (chosen && is_taken(names, list, record_size, chosen)) chosen = ort_array_file_join(file, chosen, "_");
+    if (chosen && !ort_hashset_add(names, ort_hash_bytes(chosen, strlen(chosen)), list->size / record_size + 1))
+        return NULL;
     if (chosen && chosen != name)
         ort_reading_say(file->reading, file->path, "the name '%s' occurs twice; the second becomes '%s'", name, chosen);
     return chosen;
@@ -80,14 +89,16 @@ ort_status ort_array_file_add_dimension(ort_array_file *file, const char *group,
                                         ort_error *err) {
     if (ort_array_dimension_count(file) == UINT16_MAX)
         return ort_fail(err, ORTHANT_BAD_DATA, "it has over %d dimensions", UINT16_MAX);
-    name = free_name(file, &file->dimensions, sizeof(ort_dimension), ort_array_file_join(file, group, name));
+    name = free_name(file, &file->dimension_names, &file->dimensions, sizeof(ort_dimension),
+                     ort_array_file_join(file, group, name));
     if (!name) return ort_no_memory(err);
     ort_buffer_add(&file->dimensions, &(ort_dimension){name, length}, sizeof(ort_dimension));
     return ort_buffer_status(&file->dimensions, err);
 }
 
 ort_status ort_array_file_add(ort_array_file *file, ort_array array, ort_error *err) {
-    array.name = free_name(file, &file->arrays, sizeof array, ort_array_file_join(file, array.group, array.name));
+    array.name = free_name(file, &file->array_names, &file->arrays, sizeof array,
+                           ort_array_file_join(file, array.group, array.name));
     if (array.name) ort_buffer_add(&file->arrays, &array, sizeof array);
     if (array.name && !file->arrays.failed) return ORTHANT_OK;
     json_decref(array.attributes);

@@ -25,9 +25,11 @@ struct ort_array_file {
     const char *path;
     ort_arena arena;
     json_t *attributes;
-    ort_buffer dimensions, arrays; /* of ort_dimension and ort_array */
-    int unlimited;                 /* a dimension, or -1 */
-    struct ort_blocks *blocks;     /* cells read ahead */
+    ort_buffer dimensions, arrays;            /* of ort_dimension and ort_array */
+    ort_hashset dimension_names, array_names; /* their numbers plus 1 */
+    bool has_default_fills;                   /* as NetCDF has, for the cells that were never written */
+    int unlimited;                            /* a dimension, or -1 */
+    struct ort_blocks *blocks;                /* cells read ahead */
 
     /* Writes the box's cells in C order. Strings go into the reading's pool. */
     ort_status (*read)(ort_array_file *file, const ort_array *array, const ort_box *box, void *out, ort_error *err);

@@ -40,14 +40,16 @@ static bool holds(ort_dtype dtype, long double value) {
     return value >= types[dtype].least && value <= types[dtype].most && value == floorl(value);
 }
 
-static ort_status find_marks(ort_decoding *self, const ort_array *array, ort_arena *arena, ort_error *err) {
+/* A Zarr store may have been converted from NetCDF, but only the default fill of floats is surely no value. */
+static ort_status find_marks(ort_decoding *self, ort_array_file *file, const ort_array *array, ort_error *err) {
+    long double usual_fill = file->has_default_fills || is_float(array->dtype) ? types[array->dtype].usual_fill : NAN;
     const json_t *fill = json_object_get(array->attributes, "_FillValue");
     const json_t *missing = json_object_get(array->attributes, "missing_value");
     size_t count = 2 + json_array_size(json_object_get(missing, "values"));
-    long double *marks = ort_arena_vector(arena, count * sizeof *marks);
+    long double *marks = ort_arena_vector(&file->arena, count * sizeof *marks);
     if (!(self->marks = marks)) return ort_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        ort_attribute_number number = {types[array->dtype].usual_fill};
+        ort_attribute_number number = {usual_fill};
         if ((i || fill) && !ort_attribute_number_at(i ? missing : fill, i ? i - 1 : 0, &number)) continue;
         long double mark = as_stored(self, array, number.value);
         if (holds(self->stored, mark) && !(self->mark_count && mark == *marks)) marks[self->mark_count++] = mark;
@@ -152,7 +154,7 @@ ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_ran
     if (file->reading->ignore_valid_range) range = ORTHANT_RANGE_IGNORED;
     if (range == ORTHANT_RANGE_HOLDS) find_range(out, array);
     else if (range != ORTHANT_RANGE_IGNORED) limit_to_globe(out, array, range == ORTHANT_RANGE_OF_LATITUDES ? 91 : 720);
-    return find_marks(out, array, &file->arena, err);
+    return find_marks(out, file, array, err);
 }
 
 void ort_decoding_widen(ort_decoding *self) {

@@ -31,8 +31,10 @@ static ort_status note_member(ort_merge *self, ort_piece *piece, const json_t *a
         const char *text = ort_attribute_text(attributes, member_attributes[i]);
         ort_attribute_number number;
         ort_short_text spelled;
-        if (ort_attribute_number_at(json_object_get(attributes, member_attributes[i]), 0, &number))
-            text = (spelled = ort_format_float((double)number.value)).text;
+        if (ort_attribute_number_at(json_object_get(attributes, member_attributes[i]), 0, &number)) {
+            spelled = ort_format_float((double)number.value);
+            text = spelled.text;
+        }
         if (*text && !(piece->member[i] = ort_arena_text(&self->arena, text, strlen(text)))) return ort_no_memory(err);
     }
     return ORTHANT_OK;

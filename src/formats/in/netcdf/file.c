@@ -108,7 +108,8 @@ static void rest(ort_array_file *file) {
 ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
     ort_netcdf_file *self = malloc(sizeof *self);
     if (!self) return ort_no_memory(err);
-    *self = (ort_netcdf_file){{reading, path, .unlimited = -1, .read = read_cells, .rest = rest}, .id = -1};
+    *self = (ort_netcdf_file){
+        {reading, path, .has_default_fills = true, .unlimited = -1, .read = read_cells, .rest = rest}, .id = -1};
     *out = &self->file;
     ORTHANT_TRY(ort_netcdf_load(&self->library, err));
     ort_filters_register(self->library);
