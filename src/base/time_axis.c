@@ -23,10 +23,11 @@ static int by_size(const void *first, const void *second) {
 
 double ort_median_step(const double *stamps, size_t count, double *room) {
     size_t steps = 0;
+    bool is_even = true;
     for (size_t i = 1; i < count; i++)
-        if ((room[steps] = fabs(stamps[i] - stamps[i - 1])) > 0) steps++;
+        if ((room[steps] = fabs(stamps[i] - stamps[i - 1])) > 0) is_even &= room[steps++] == room[0];
     if (!steps) return NAN;
-    qsort(room, steps, sizeof *room, by_size);
+    if (!is_even) qsort(room, steps, sizeof *room, by_size);
     return (room[(steps - 1) / 2] + room[steps / 2]) / 2;
 }
 

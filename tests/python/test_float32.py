@@ -161,6 +161,17 @@ def test_a_grid_answers_alike_in_either_precision(tmp_path, dtype):
         assert {cut: result["count"] for cut, result in results.items()} == expected
 
 
+def test_the_bounds_of_a_lossy_count_hold_the_originals(tmp_path):
+    tas = np.random.default_rng(3).choice(np.float32([270, 273.15, 280]), (40, 50))
+    dataset, _ = grid_inputs.build(
+        tmp_path, grid_inputs.write(tmp_path / "a.nc", {"tas": (("y", "x"), tas)}), "--error-bound", "tas=0.01"
+    )
+    for cut in ("tas < 273.15", "tas == 273.15", "np.maximum(tas, 271.1) >= 273.15"):
+        code = f"if {cut.replace('np.maximum', 'max')}: count('n')"
+        low, high = query(dataset, code, "--tolerance", 0)["results"]["n"]["bounds"]["count"]
+        assert low <= eval(cut, {"tas": tas, "np": np}).sum() <= high < tas.size
+
+
 def test_other_commands_find_a_float32_coordinate(tmp_path):
     dataset, _ = grid_inputs.build(tmp_path, grid_of(tmp_path / "a.nc"))
     run("subset", dataset, tmp_path / "row.nc", "--where", "lat == 45.2")

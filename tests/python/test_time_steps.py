@@ -163,6 +163,15 @@ def test_an_auxiliary_time_shows_the_gaps_of_a_counter(tmp_path):
     assert query(path, "if x > 0: spells('s')")["results"]["s"]["longest"] == 3
 
 
+def test_an_axis_too_long_to_be_searched_has_its_gaps_and_dates(tmp_path):
+    ends = np.arange(1, (1 << 22) + 2, dtype=np.int32)
+    ends[-10:] += 5
+    time = (("t",), ends, {"units": "minutes since 2001-01-01", "bounds": "edges"})
+    path = write(tmp_path / "long.nc", {"t": time, "edges": (("t", "two"), np.stack([ends - 1, ends], 1))})
+    results = query(path, "if t == '2001-01-01': count('day')\nspells('all', along='t')")["results"]
+    assert (results["day"]["count"], results["all"]["longest"]) == (1440, len(ends) - 10)
+
+
 def days_of(dates):
     return (pd.DatetimeIndex(dates) - pd.Timestamp("2001")) / pd.Timedelta(days=1)
 

@@ -182,11 +182,12 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name) {
     bool is_interpolated = false;
     for (unsigned d = 0; d < job.rank; d++) is_interpolated |= job.places[d]->count > 1;
     if (!is_interpolated) value.precision = ort_stored_precision(variable);
+    reading middles = job;
+    if (job.rank == 1 && variable && variable->facts.role == ORTHANT_TIME &&
+        (middles.coordinate = ort_middles_of(c, cell->dataset, variable)))
+        value.middle = read_from(c, &middles, 0);
     if (job.coordinate) {
         value.clock = job.coordinate->clock;
-        reading middles = job;
-        middles.coordinate = ort_dated(c, job.coordinate);
-        if (middles.coordinate != job.coordinate) value.middle = read_from(c, &middles, 0);
     } else if (variable && variable->facts.role == ORTHANT_TIME) {
         value.clock = ort_intern_bytes(c, &variable->facts.clock, sizeof(ort_clock));
         value.node =

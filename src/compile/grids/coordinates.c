@@ -67,16 +67,13 @@ static ort_lookup_table *read_whole(ort_compiler *c, ort_dataset *dataset, const
     return table;
 }
 
-ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable) {
+ort_coordinate *ort_read_coordinate(ort_compiler *c, ort_dataset *dataset, size_t dimension,
+                                    const ort_column *variable) {
     ort_coordinate *known = c->coordinates;
     while (known && (known->dataset != dataset || known->dimension != dimension || known->variable != variable))
         known = known->next;
     if (known) return known;
     const ort_dimension *along = &dataset->dimensions[dimension];
-    if (along->length > ORTHANT_MAX_AXIS_STEPS)
-        ort_graph_refuse_limit(&c->graph, "compare its values with < and >",
-                               "'%s' is past the limit of %d steps for a coordinate that is searched", along->name,
-                               ORTHANT_MAX_AXIS_STEPS);
     known = ort_graph_allocate(&c->graph, sizeof *known);
     *known = (ort_coordinate){dataset,
                               variable,
@@ -95,11 +92,22 @@ ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t 
     return c->coordinates = known;
 }
 
-ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension) {
+ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable) {
+    const ort_dimension *along = &dataset->dimensions[dimension];
+    if (along->length > ORTHANT_MAX_AXIS_STEPS)
+        ort_graph_refuse_limit(&c->graph, "compare its values with < and >",
+                               "'%s' is past the limit of %d steps for a coordinate that is searched", along->name,
+                               ORTHANT_MAX_AXIS_STEPS);
+    return ort_read_coordinate(c, dataset, dimension, variable);
+}
+
+const ort_column *ort_axis_variable(ort_compiler *c, ort_dataset *dataset, size_t dimension) {
     const ort_column *variable = ort_find_variable(c, dataset, dataset->dimensions[dimension].name);
-    return ort_coordinate_of(
-        c, dataset, dimension,
-        variable && variable->facts.rank == 1 && variable->facts.dimensions[0] == dimension ? variable : NULL);
+    return variable && variable->facts.rank == 1 && variable->facts.dimensions[0] == dimension ? variable : NULL;
+}
+
+ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension) {
+    return ort_coordinate_of(c, dataset, dimension, ort_axis_variable(c, dataset, dimension));
 }
 
 static double number_at(const ort_coordinate *coordinate, size_t i) {
@@ -250,6 +258,16 @@ ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate) {
                               coordinate->name,    coordinate->type,     coordinate->clock,     middles,
                               .dated = dated};
     return coordinate->dated = dated;
+}
+
+ort_coordinate *ort_middles_of(ort_compiler *c, ort_dataset *dataset, const ort_column *time) {
+    size_t dimension = time->facts.dimensions[0];
+    ort_coordinate unread = {dataset, time, dimension, dataset->dimensions[dimension].length,
+                             .clock = &time->facts.clock};
+    const ort_column *bounds = ort_bounds_variable(c, &unread);
+    if (!bounds || stops_short(&unread, bounds)) return NULL;
+    ort_coordinate *stamps = ort_read_coordinate(c, dataset, dimension, time), *dated = ort_dated(c, stamps);
+    return dated == stamps ? NULL : dated;
 }
 
 /* Files write the cell about 0 degrees as (359.5, 0.5) too. It is then what lies outside its bounds. */

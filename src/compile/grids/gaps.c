@@ -13,32 +13,34 @@ static const ort_column *auxiliary_time(ort_compiler *c, size_t dimension) {
         if (facts->role != ORTHANT_TIME || facts->rank != 1 || facts->dimensions[0] != dimension ||
             strcmp(variable->name, c->dataset->dimensions[dimension].name) == 0)
             continue;
-        if (strcmp(ort_text_attribute(c, variable->attributes, "standard_name"), "time") == 0) return variable;
+        if (strcmp(ort_text_attribute(c, variable->attributes, "standard_name"), "time") == 0)
+            return ort_find_variable(c, c->dataset, variable->name);
         if (!found || facts->position < found->facts.position) found = variable;
     }
-    return found;
+    return found ? ort_find_variable(c, c->dataset, found->name) : NULL;
 }
 
-static double median_step(ort_compiler *c, const ort_coordinate *time) {
-    if (!time->clock) return NAN;
-    double *room = ort_trap_memory(c->graph.trap, ort_arena_vector(c->graph.arena, time->length * sizeof *room));
-    return ort_median_step(&time->values->items->f, time->length, room);
+/* The median step of `variable`, whose stamps it also gives; NaN if that is no time, or never advances. */
+static double median_step(ort_compiler *c, size_t dimension, const ort_column *variable, const ort_scalar **stamps) {
+    if (!variable || variable->facts.role != ORTHANT_TIME) return NAN;
+    size_t length = c->dataset->dimensions[dimension].length;
+    if (length > UINT32_MAX)
+        ort_graph_refuse_limit(&c->graph, "query a subset", "'%s' is past the limit of %u steps for spells and regions",
+                               variable->name, UINT32_MAX);
+    *stamps = ort_read_coordinate(c, c->dataset, dimension, variable)->values->items;
+    double *room = ort_trap_memory(c->graph.trap, ort_arena_vector(c->graph.arena, length * sizeof *room));
+    return ort_median_step(&(*stamps)->f, length, room);
 }
 
 const uint32_t *ort_find_run_ends(ort_compiler *c, size_t dimension) {
     size_t length = c->dataset->dimensions[dimension].length;
-    if (length < 2 || length > ORTHANT_MAX_AXIS_STEPS) return NULL;
-    const ort_coordinate *time = ort_axis_of(c, c->dataset, dimension);
-    double step = median_step(c, time);
-    const ort_column *other =
-        isnan(step) && (int)dimension == c->dataset->growing ? auxiliary_time(c, dimension) : NULL;
-    if (other) {
-        time = ort_coordinate_of(c, c->dataset, dimension, ort_find_variable(c, c->dataset, other->name));
-        step = median_step(c, time);
-    }
-    if (isnan(step)) return NULL;
+    if (length < 2) return NULL;
+    const ort_scalar *stamps = NULL;
+    double step = median_step(c, dimension, ort_axis_variable(c, c->dataset, dimension), &stamps);
+    if (isnan(step) && (int)dimension == c->dataset->growing)
+        step = median_step(c, dimension, auxiliary_time(c, dimension), &stamps);
+    if (!stamps || isnan(step)) return NULL;
     uint32_t *ends = ort_trap_memory(c->graph.trap, ort_arena_vector(c->graph.arena, length * sizeof *ends));
-    const ort_scalar *stamps = time->values->items;
     ends[length - 1] = (uint32_t)length;
     for (size_t i = length - 1; i; i--)
         ends[i - 1] = ort_is_gap(stamps[i - 1].f, stamps[i].f, step) ? (uint32_t)i : ends[i];

@@ -40,6 +40,10 @@ typedef struct ort_variable_access {
 const ort_column *ort_find_variable(ort_compiler *c, ort_dataset *dataset, const char *name);
 int ort_find_dimension(const ort_dataset *dataset, const char *name); /* -1 without one */
 ort_type ort_variable_type(ort_compiler *c, const ort_column *variable);
+const ort_column *ort_axis_variable(ort_compiler *c, ort_dataset *dataset, size_t dimension); /* NULL without one */
+/* The second refuses one that is too long to be searched. */
+ort_coordinate *ort_read_coordinate(ort_compiler *c, ort_dataset *dataset, size_t dimension,
+                                    const ort_column *variable);
 ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable);
 ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension);
 const ort_lookup_table *ort_coordinate_bounds(ort_compiler *c, ort_coordinate *coordinate, bool upper);
@@ -49,6 +53,8 @@ const char *ort_text_attribute(ort_compiler *c, const char *attributes, const ch
 const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate);
 /* A copy with the middles of its steps, for a time that is stamped at their ends; else the coordinate itself. */
 ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate);
+/* That copy for a 1-D time of any length, which is read only if it may be so stamped; else NULL. */
+ort_coordinate *ort_middles_of(ort_compiler *c, ort_dataset *dataset, const ort_column *time);
 /* As NEMO's time_counter does, which is 0 at every step. */
 bool ort_repeats_a_value(ort_compiler *c, const ort_coordinate *coordinate);
 /* Whether its first step goes down, or to the west. */

@@ -104,34 +104,35 @@ static void warn_of_repeats(ort_compiler *c, const ort_fill *fill) {
 void ort_describe_dimensions(ort_compiler *c) {
     ort_loop_space *space = &c->program->space;
     for (ort_loop_dimension *d = space->dimensions; d < space->dimensions + space->rank; d++) {
+        d->run_ends = ort_find_run_ends(c, d->number);
         if (c->dataset->dimensions[d->number].length > ORTHANT_MAX_AXIS_STEPS) continue;
         ort_coordinate *axis = ort_axis_of(c, c->dataset, d->number);
-        *d = (ort_loop_dimension){d->name,
-                                  d->number,
-                                  ort_closes_circle(c, axis),
-                                  ort_coordinate_falls(axis),
-                                  axis->values->items,
-                                  axis->type,
-                                  axis->clock,
-                                  .is_float32 = ort_stored_precision(axis->variable) == ORTHANT_FROM_FLOAT32,
-                                  .dates = ort_dated(c, axis)->values->items,
-                                  .run_ends = ort_find_run_ends(c, d->number)};
+        d->wraps = ort_closes_circle(c, axis);
+        d->falls = ort_coordinate_falls(axis);
+        d->values = axis->values->items;
+        d->dates = ort_dated(c, axis)->values->items;
+        d->type = axis->type;
+        d->clock = axis->clock;
+        d->is_float32 = ort_stored_precision(axis->variable) == ORTHANT_FROM_FLOAT32;
     }
 }
 
 void ort_plan_grid_results(ort_compiler *c) {
     ort_program *program = c->program;
     plan_lattices(c);
-    if (c->goal == ORTHANT_GOAL_SCORE) ort_describe_dimensions(c);
+    bool is_described = c->goal == ORTHANT_GOAL_SCORE, has_run_ends[ORTHANT_MAX_DIMENSIONS] = {0};
+    if (is_described) ort_describe_dimensions(c);
     for (const ort_fill *fill = c->fills; fill; fill = fill->next)
         if (ort_result_kinds[program->results[fill->result].kind].is_extensive) warn_of_repeats(c, fill);
     for (ort_result_spec *spec = program->results; spec < program->results + program->result_count; spec++) {
-        if (spec->kind == ORTHANT_RESULT_REGIONS) ort_describe_dimensions(c);
+        if (spec->kind == ORTHANT_RESULT_REGIONS && !is_described) ort_describe_dimensions(c);
+        is_described |= spec->kind == ORTHANT_RESULT_REGIONS;
         if (spec->kind == ORTHANT_RESULT_REGIONS) spec->along = program->space.layout.dimensions - 1;
         if (spec->kind != ORTHANT_RESULT_SPELLS) continue;
         spec->along = (unsigned)ort_loop_position(c, spec->along);
         ort_loop_dimension *along = &program->space.dimensions[spec->along];
-        along->run_ends = ort_find_run_ends(c, along->number);
+        if (!has_run_ends[spec->along]) along->run_ends = ort_find_run_ends(c, along->number);
+        has_run_ends[spec->along] = true;
     }
 }
 
