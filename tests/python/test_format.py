@@ -1,5 +1,7 @@
 """A second reader, written from docs/format.md, must find in a dataset what went into it."""
 
+import ctypes
+import ctypes.util
 import functools
 import itertools
 import json
@@ -9,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+import orthant
 from harness import run
 from input_files import write
 
@@ -19,6 +22,18 @@ CHUNK_TYPES = {4: "<i4", 5: "<i8", 9: "<u8", 10: "<f4", 11: "<f8"}
 def mix(h, w):
     x = (h ^ w ^ w >> 32) * 0x9E3779B97F4A7C15 % 2**64
     return x ^ x >> 29
+
+
+def unzip_after(base, frame):
+    """The content of a zstd frame that has `base` as its dictionary."""
+    zstd = ctypes.CDLL(ctypes.util.find_library("zstd"))
+    zstd.ZSTD_createDCtx.restype = ctypes.c_void_p
+    size = ctypes.c_size_t(zstd.ZSTD_getFrameContentSize(frame, ctypes.c_size_t(len(frame))))
+    context, out = ctypes.c_void_p(zstd.ZSTD_createDCtx()), ctypes.create_string_buffer(size.value)
+    sized = frame, ctypes.c_size_t(len(frame)), base, ctypes.c_size_t(len(base))
+    assert zstd.ZSTD_decompress_usingDict(context, out, size, *sized) == size.value
+    zstd.ZSTD_freeDCtx(context)
+    return out.raw
 
 
 class Cursor:
@@ -105,7 +120,7 @@ class Dataset:
         self.seen = set()
         data = (folder / "head").read_bytes()
         head = Cursor(data)
-        assert (head.take(8), head.varint()) == (b"ORTHANT\0", 1)
+        assert (head.take(8), head.varint()) == (b"ORTHANT\0", 2)
         manifest = self.load(head.ref())
         assert [head.varint() for _ in range(4)] == [1, 0, 0, 0]  # no gc has run
         assert head.int(8) == xxhash.xxh3_64_intdigest(data[:-8])
@@ -113,7 +128,7 @@ class Dataset:
         assert (manifest.int(), manifest.int()) == (0, 1)
         self.rows, self.leaf_size = manifest.varint(), manifest.varint()
         assert manifest.int() == 0
-        self.provenance = json.loads(self.load(manifest.ref()).left)
+        self.provenance = json.loads(self.load_patched(manifest.ref(), "provenance").left)
         self.columns, self.abstracts, self.digests = {}, {}, {}
         for _ in range(0, manifest.varint(), 64):
             _, page = manifest.text(), self.load(manifest.ref())
@@ -130,11 +145,30 @@ class Dataset:
         assert xxhash.xxh3_64_intdigest(data) == checksum
         return Cursor(data)
 
+    def versions(self, ref):
+        """The whole copy, and then the body of each patch to apply to it."""
+        last = self.load(ref)
+        if not last.left.startswith(b"\xff\0"):
+            return [last]
+        last.take(2)
+        bases = [last.ref() for _ in range(last.varint().bit_count())]
+        assert all(number % 2 == 0 for number, *_ in [ref, *bases])
+        return [*(self.versions(base)[-1] for base in bases), last]
+
+    def load_patched(self, ref, what):
+        whole, *patches = self.versions(ref)
+        self.seen.update(f"patched {what}" for _ in patches)
+        return Cursor(functools.reduce(unzip_after, (patch.left for patch in patches), whole.left))
+
+    def checksum(self, ref):
+        _, *patches = self.versions(ref)
+        return patches[-1].int(8) if patches else ref[3]
+
     def chunk_refs(self, ref, height, first=0):
         if ref and not height:
             yield first, ref
         elif ref:
-            page = self.load(ref)
+            page = self.load_patched(ref, "page")
             while page.left:
                 slot, (child, _) = page.int(), page.entry()
                 yield from self.chunk_refs(child, height - 1, first + slot * 64 ** (height - 1))
@@ -147,7 +181,16 @@ class Dataset:
         return Cursor(pa.decompress(body.left, size, "zstd", asbytes=True))
 
     def chunk(self, ref):
-        body = self.load(ref)
+        whole, *patches = self.versions(ref)
+        values = self.decoded(whole)
+        for patch in patches:
+            self.seen.add("patched chunk")
+            _, runs, kept = patch.int(8), patch.varint(), patch.varint()
+            assert runs == 1
+            values = values[:kept] + self.decoded(patch)
+        return values
+
+    def decoded(self, body):
         head, count = body.int(), body.varint()
         body = self.unzipped(body, head)
         states = body.block(count, 32, self.seen) if head & 0x10 else [0] * count
@@ -171,7 +214,7 @@ class Dataset:
             root, self.abstracts[name] = page.entry()
             streams.append(refs := dict(self.chunk_refs(root, height)))
             self.digests.setdefault(name, []).append(digest := page.int(8))
-            assert digest == sum(mix(mix(1, code), ref[3]) for code, ref in refs.items()) % 2**64
+            assert digest == sum(mix(mix(1, code), self.checksum(ref)) for code, ref in refs.items()) % 2**64
         rows = []
         for code in range(leaves):
             values = self.chunk(streams[-1][code]) if code in streams[0] else [ABSENT] * self.leaf_size
@@ -199,7 +242,7 @@ def test_the_documented_format_is_the_real_one(tmp_path):
     )
     first, second = write(tmp_path / "a.arrow", table), write(tmp_path / "b.arrow", {"wide": [0.5] * 250})
     run("build", tmp_path / "dataset", second, first, "--leaf-size", 100)
-    run("build", tmp_path / "dataset", second, "--append")
+    run("build", tmp_path / "dataset", second, "--append", "--repeat")
 
     dataset = Dataset(tmp_path / "dataset")
     expected = table.to_pydict() | {".file": ["a.arrow"] * rows}
@@ -211,6 +254,19 @@ def test_the_documented_format_is_the_real_one(tmp_path):
     assert dataset.abstracts["maybe"] == (0, 6999, sum(range(0, rows, 3)))
     assert dataset.abstracts["narrow"][:2] == (min(expected["narrow"]), max(expected["narrow"]))
     assert (dataset.version, [source["rows"] for source in dataset.provenance["sources"]]) == (2, [250, rows, 250])
+
+
+def test_the_patches_of_small_appends(tmp_path):
+    random = np.random.default_rng(4)
+    table = pa.table({"x": random.normal(size=4200), "lists": [[i] * (i % 7) for i in random.integers(0, 999, 4200)]})
+    for first, end in itertools.pairwise([0, *range(3750, 4201, 15)]):
+        orthant.build(tmp_path / "d", table[first:end], append=True, leaf_size=250)
+    dataset = Dataset(tmp_path / "d")
+    assert {name: dataset.columns[name] for name in table.column_names} == table.to_pydict()
+    assert [source["rows"] for source in dataset.provenance["sources"]] == [3750] + [15] * 30
+    assert dataset.seen >= {"patched provenance", "patched page", "patched chunk"}
+    orthant.build(tmp_path / "whole", table, leaf_size=250)
+    assert dataset.digests == Dataset(tmp_path / "whole").digests
 
 
 def test_the_list_of_named_abstracts(tmp_path):
