@@ -13,6 +13,7 @@ from harness import ROOT, query, run
 from input_files import info, read, select, types, write
 
 DATA = ROOT / "tests/data"  # written by ROOT itself, which uproot cannot imitate
+CASES = ROOT / "tests/conformance/data/inputs"
 
 
 @pytest.fixture(params=["built", "in place"])
@@ -28,21 +29,23 @@ def opened(request, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "expected", "message"),
+    ("path", "expected", "message"),
     [
-        ("twice_weight.root", {"weight": [1, 2, 3]}, "several columns are called 'weight'; the first"),
-        ("no_total.parquet", {"met": [10, 20, 30]}, "^$"),
-        ("leaflist_vertex.root", {"vertex_position": [[1, 2, 3], [4, 5, 6], [7, 8, 9]]}, "^$"),
-        ("unfilled_number.root", {"met": [10, 20, 30]}, "'pileup', since it has 0 entries for 3 events"),
-        ("partly_filled.root", {"event": [0, 1, 2, 3]}, "'late', since it has 2 entries for 4 events"),
-        ("filled_twice.root", {"event": [0, 1, 2]}, "'extra', since it has 6 entries for 3 events"),
-        ("filled_by_branch.root", {"event": [0, 1, 2]}, "^$"),
-        ("variant.root", {"met": [10, 20, 30]}, "left out column 'tag'"),
-        ("slash.root", {"met": [1, 2, 3]}, "^$"),
+        (CASES / "twice_weight.root", {"weight": [1, 2, 3]}, "several columns are called 'weight'; the first"),
+        (CASES / "no_total.parquet", {"met": [10, 20, 30]}, "^$"),
+        (CASES / "leaflist_vertex.root", {"vertex_position": [[1, 2, 3], [4, 5, 6], [7, 8, 9]]}, "^$"),
+        (CASES / "unfilled_number.root", {"met": [10, 20, 30]}, "'pileup', since it has 0 entries for 3 events"),
+        (DATA / "partly_filled.root", {"event": [0, 1, 2, 3]}, "'late', since it has 2 entries for 4 events"),
+        (DATA / "filled_twice.root", {"event": [0, 1, 2]}, "'extra', since it has 6 entries for 3 events"),
+        (DATA / "filled_by_branch.root", {"event": [0, 1, 2]}, "^$"),
+        (CASES / "variant.root", {"met": [10, 20, 30]}, "left out column 'tag'"),
+        (DATA / "no_offsets.root", {"Jet_id": [[i] * (i % 4) for i in range(600)]}, "^$"),
+        (DATA / "late_field.root", {"late": [i * (i >= 250) for i in range(500)]}, "^$"),
+        (CASES / "slash.root", {"met": [1, 2, 3]}, "^$"),
     ],
 )
-def test_odd_files(opened, name, expected, message):
-    dataset, said = opened(DATA / name)
+def test_odd_files(opened, path, expected, message):
+    dataset, said = opened(path)
     assert re.search(message, said)
     assert read(dataset, *expected) == expected
 

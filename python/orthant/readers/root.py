@@ -20,6 +20,8 @@ from .root_tables import choose_table, table_keys
 from .source import Source, cannot_hold, make_batch
 from .spans import Span, span_batches
 
+USUAL_FIELD_BYTES = 32  # in one entry
+
 
 def _text(title: str | None) -> str:
     return (title or "").encode(errors="replace").decode()
@@ -64,13 +66,14 @@ def _named_branches(tree: Any, source: Source, request: Request) -> dict[str, An
     """Of branches with one name, the first. ``w[0]`` and ``w[1]`` keep the brackets that tell them apart."""
     alike: dict[str, list[Any]] = {}
     for branch in _data_branches(tree):
-        if request.may_want_under(name := _branch_name(branch)) or "[" in branch.name:
-            alike.setdefault(name, []).append(branch)
+        alike.setdefault(_branch_name(branch), []).append(branch)
     named: dict[str, Any] = {}
     for stem, branches in alike.items():
-        indices = [re.sub(r".*?((\[\w*\])*)$", r"\1", branch.name, count=1) for branch in branches]
+        indices = ["".join(branch.name.partition("[")[1:]) for branch in branches]
         for branch, index in zip(branches, indices, strict=True):
             name = stem + index if len(set(indices)) > 1 else stem
+            if not request.may_want_under(name):
+                continue
             if named.setdefault(name, branch) is not branch and request.wants(flat_name(name)):
                 source.repeated.add(flat_name(name))
     return named
@@ -196,39 +199,30 @@ def _wanted_fields(ntuple: Any, source: Source, request: Request) -> list[str]:
 def _ntuple_spans(ntuple: Any, source: Source, request: Request) -> Iterator[Span]:
     """A span for each cluster, the least that uproot reads."""
     names = _wanted_fields(ntuple, source, request)
-    kept, lock = set(names), threading.Lock()
+    lock = threading.Lock()
+    # uproot's lazy arrays miscount a field that was added after the first entries.
+    is_lazy = bool(names) and not any(column.first_element_index for column in ntuple.column_records)
 
-    def top_name(field: Any) -> str:
-        return str(field.name) if field.top_level else top_name(field.parent)
+    def arrays(kept: set[str], start: int, stop: int) -> Any:
+        def is_kept(field: Any) -> bool:
+            return field.name in kept if field.top_level else is_kept(field.parent)
 
-    def is_kept(field: Any) -> bool:
-        return top_name(field) in kept
-
-    def lazy_columns(start: int, stop: int) -> dict[str, Any]:
-        if not names:
-            return {}
-        arrays = ntuple.arrays(filter_field=is_kept, entry_start=start, entry_stop=stop, array_cache=None, virtual=True)
-        return {name: arrays[name] for name in names}
+        return ntuple.arrays(filter_field=is_kept, entry_start=start, entry_stop=stop, array_cache=None, virtual=is_lazy)
 
     def read(columns: dict[str, Any], start: int, stop: int, name: str) -> pa.Array:
         # Taken out, since a lazy array keeps what it has read; locked, since columns share their lazy offsets.
         with lock:
-            try:
-                array = ak.materialize(columns.pop(name))
-            except ValueError:  # uproot's lazy arrays miscount a field that was added after the first entries
-                whole = ntuple.arrays(
-                    filter_field=lambda field: top_name(field) == name,
-                    entry_start=start,
-                    entry_stop=stop,
-                    array_cache=None,
-                )
-                array = whole[name]
+            array = ak.materialize(columns.pop(name)) if is_lazy else arrays({name}, start, stop)[name]
         return _arrow(array)
+
+    def lazy_columns(start: int, stop: int) -> dict[str, Any]:
+        whole = arrays(set(names), start, stop)
+        return {name: whole[name] for name in names}
 
     starts = [int(cluster.num_first_entry) for cluster in ntuple.cluster_summaries] or [0]
     for start, stop in zip(starts, [*starts[1:], source.rows], strict=True):
-        columns = lazy_columns(start, stop)
-        size = sum(array.nbytes for array in columns.values())
+        columns = lazy_columns(start, stop) if is_lazy else {}
+        size = sum(array.nbytes for array in columns.values()) or (stop - start) * len(names) * USUAL_FIELD_BYTES
         yield Span(stop - start, size, names, functools.partial(read, columns, start, stop))
 
 
