@@ -216,7 +216,7 @@ def test_appends_and_corrections_give_what_defining_afterwards_gives(tas):
         for name, _ in SCRIPTS:
             np.testing.assert_array_equal(cells_of("d", name), cells_of("whole", name), name)
         coarse, exact = (query(name, 'mean("m", rise)')["results"]["m"] for name in ("d", "whole"))
-        assert coarse == pytest.approx(exact, rel=1e-9)
+        assert coarse["count"] == exact["count"] and coarse["mean"] == pytest.approx(exact["mean"], rel=1e-9)
 
     defined("d", part("0.nc", tas, 0, 9))
     run("abstract", "d", "pairs", "--reduce", "time=2", "--columns", "rise")

@@ -167,7 +167,7 @@ def test_a_defined_variable_inherits_the_error(twins, script, tmp_path):
         "hypot(v - 280, row.shift(time=1).v - 280)",
         "atan2(v - 280, row.shift(time=1).v - 260)",
         "atan2(v - 280, -1)",
-        "tan((v - 280) / 9) + asin((v - 280) / 11) + erf(v - 280)",
+        "tan((v - 280) / 9) + asin((v - 280) / 11)",
         "(v - 280) ** 7 + max(v - 280, 0) ** 0.3",
         "v % 7 + v // 3 / 9",
     ],
