@@ -60,10 +60,9 @@ static ort_table_writer *take_all(ort_arrow_import *import, ort_dataset *dataset
     return writer;
 }
 
-static ort_status commit(ort_work *work, ort_table_writer *writer, const json_t *provenance) {
+static ort_status commit(ort_work *work, ort_table_writer *writer, ort_dataset *earlier, const json_t *provenance) {
     ort_buffer *text = ort_work_buffer(work);
-    ort_provenance_write(provenance, text);
-    ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
+    ORTHANT_DO(work, ort_provenance_write_brief(earlier, provenance, text, ort_work_error(work)));
     return ort_table_writer_commit(writer, text, ort_work_error(work));
 }
 
@@ -72,17 +71,23 @@ static ort_status store_draft(const char *location, const ort_build_options *opt
 }
 
 /* Commits rows that a writer has taken from memory. */
-static ort_status commit_events(ort_work *work, ort_table_writer *writer, json_t *provenance, uint64_t rows,
-                                const char *attributes) {
+static ort_status commit_events(ort_work *work, ort_table_writer *writer, ort_dataset *earlier, json_t *provenance,
+                                uint64_t rows, const char *attributes) {
     ort_work_append(work, json_object_get(provenance, "sources"),
                     json_pack("{sssI}", "file", source_name, "rows", (json_int_t)rows));
     if (json_object_update_missing(json_object_get(provenance, "attributes"), ort_work_parse(work, attributes)) != 0)
         ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
-    return commit(work, writer, provenance);
+    return commit(work, writer, earlier, provenance);
+}
+
+static ort_dataset *if_appending(ort_dataset *dataset, const ort_build_options *options) {
+    return options->mode == ORTHANT_BUILD_APPEND ? dataset : NULL;
 }
 
 static json_t *provenance_for(ort_work *work, ort_dataset *dataset, const ort_build_options *options) {
-    json_t *provenance = ort_work_provenance(work, options->mode == ORTHANT_BUILD_APPEND ? dataset : NULL);
+    json_t *provenance;
+    ORTHANT_DO(work, ort_provenance_load_brief(if_appending(dataset, options), &provenance, ort_work_error(work)));
+    ort_work_json(work, provenance);
     ORTHANT_DO(work, ort_build_choose_packing(options, provenance, ort_work_error(work)));
     return provenance;
 }
@@ -118,7 +123,8 @@ static void append_again(ort_work *work, const void *context) {
     ort_table_writer *writer = open_writer(work, dataset, &writing, &rows->batch);
     for (const ort_batch *batch; (batch = ort_rows_next(rows));)
         ORTHANT_DO(work, ort_table_writer_add(writer, batch, ort_work_error(work)));
-    ORTHANT_DO(work, commit_events(work, writer, provenance, rows->given, self->import->note));
+    ORTHANT_DO(
+        work, commit_events(work, writer, if_appending(dataset, options), provenance, rows->given, self->import->note));
 }
 
 static void append_draft(ort_work *work, const void *context) {
@@ -161,7 +167,7 @@ static void store_events(ort_work *work, const void *context) {
     ort_table_options writing = ort_build_table_options(options, provenance);
     uint64_t rows;
     ort_table_writer *writer = take_all(import, dataset, &writing, UINT64_MAX, &rows);
-    ort_status status = commit_events(work, writer, provenance, rows, import->note);
+    ort_status status = commit_events(work, writer, if_appending(dataset, options), provenance, rows, import->note);
     if (race->is_lost) {
         retry again = {asked, race, ort_work_child(work, dataset, &race->manifest), ort_dataset_rows(dataset), import};
         status = ort_run_until_won(options, race, append_again, &again, err);
@@ -193,7 +199,7 @@ static void store_columns(ort_work *work, const void *context) {
     for (size_t i = 0; i < import->batch.field_count; i++)
         ort_definitions_add(work, definitions, dataset, import->batch.fields[i].name, NULL, false);
     ort_work_define(work, dataset, definitions);
-    ORTHANT_DO(work, commit(work, writer, ort_work_provenance(work, dataset)));
+    ORTHANT_DO(work, commit(work, writer, NULL, ort_work_provenance(work, dataset)));
 }
 
 ort_status ort_store_events(const char *location, struct ArrowArrayStream *stream, const ort_build_options *options,
