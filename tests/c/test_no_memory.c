@@ -164,6 +164,7 @@ static ort_status read_events(call *c) {
 
 static ort_status find(call *c) { return ort_dataset_find_regions(c->dataset, NULL, c->options, &c->results, c->err); }
 static ort_status define(call *c) { return ort_dataset_define(c->dataset, "new", c->text, c->options, c->err); }
+static ort_status redefine(call *c) { return ort_dataset_define(c->dataset, c->text, c->text, c->options, c->err); }
 static ort_status subset(call *c) { return ort_dataset_subset(c->dataset, c->text, c->options, c->err); }
 static ort_status composite(call *c) { return ort_dataset_composite(WORK "/out", "t", c->text, c->options, c->err); }
 static ort_status abstract(call *c) { return ort_dataset_abstract(c->dataset, c->text, c->options, c->err); }
@@ -198,6 +199,9 @@ static const operation operations[] = {
     {"build a grid", NULL, build, "first.nc", {"leaf-shape=time=4,lat=2,lon=4"}},
     {"build a lossy grid", NULL, build, "first.nc", {"error-bound=t=0.5", "transform=wavelet"}},
     {"append to a grid", "grid", build, "third.nc", {"append"}},
+    {"append to defined columns", "defined-events", write_events, DATA, {"append"}},
+    {"append to defined variables", "defined-grid", build, "second.nc", {"append"}},
+    {"describe definitions", "defined-grid", describe, DATA},
     {"describe events", "events", describe, DATA},
     {"describe a grid", "grid", describe, DATA},
     {"summarise events", "events", query, summaries},
@@ -420,6 +424,12 @@ static int make_originals(void **state) {
         {NULL, DATA, build, "second.nc", {"append"}},
         {NULL, DATA, abstract, "monthly", {"reduce=time=month"}},
         {NULL, DATA, abstract, "warm", {"classify=t > 8"}},
+        {"defined-events", NULL, write_events, DATA, {"leaf-size=16"}},
+        {NULL, DATA, define, "correction('factors.json', 'f', tag, x)"},
+        {NULL, DATA, redefine, "x", {"replace"}},
+        {"defined-grid", NULL, build, "first.nc", {"leaf-shape=time=4,lat=2,lon=4", "error-bound=t=0.5"}},
+        {NULL, DATA, define, "exp(t / 9) - row.shift(time=1).t"},
+        {NULL, DATA, redefine, "t", {"replace"}},
     };
     if (make_folder(&folder) || chdir(folder) || mkdir(WORK, 0777) || setenv("ORTHANT_CACHE", "cache", 1)) return -1;
     write_text("mask.json", mask);

@@ -3,6 +3,7 @@
 ORTHANT_SEEDS=N runs the first N seeds, and ORTHANT_SEEDS=A:B those from A up to B.
 """
 
+import copy
 import os
 
 import numpy as np
@@ -77,7 +78,7 @@ def test_events(seed, tmp_path):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_grids(seed, tmp_path):
     random, field, end = np.random.default_rng(seed), Field(seed, (70, 8, 18)), 20
-    path, earlier = field.build(tmp_path, end=end), []
+    path, earlier, defined = field.build(tmp_path, end=end), [], set()
     for number, script in enumerate(SCRIPTS):
         orthant.open(path).classify(f"r{number}", script)
     conditions = [
@@ -92,8 +93,14 @@ def test_grids(seed, tmp_path):
         if change in ("append", "overlap"):
             first, end = end - 5 * (change == "overlap"), end + int(random.integers(1, 15))
             field.v[first:] = np.roll(field.v[first:], 1, axis=2)
-            run("build", path, field.file(tmp_path, first, end), "--append", "--overlap", "last")
+            raw = copy.copy(field)  # as it is before the definitions
+            raw.v, raw.land = (
+                -field.v if "v" in defined else field.v,
+                1 - field.land if "land" in defined else field.land,
+            )
+            run("build", path, raw.file(tmp_path, first, end), "--append", "--overlap", "last")
         elif change == "replace":
+            defined.clear()
             field.v = np.roll(field.v, 3, axis=0)
             orthant.build(path, field.file(tmp_path, 0, end), replace=True, leaf_shape="time=4,lat=4,lon=8")
         elif change == "v":
@@ -108,6 +115,7 @@ def test_grids(seed, tmp_path):
             dataset.reorganize(spread=4, order="hilbert")
         else:
             path, earlier = moved(path), []
+        defined.add(change)
         dataset = orthant.open(path)
         expected = [field.regions(field.scores(script, end)) for script in SCRIPTS]
         earlier.append((f"{path}@{dataset.info['version']}", expected[0]))

@@ -40,7 +40,7 @@ def check(location, field, originals, options, levels):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_summaries_follow_their_dataset(seed, tmp_path):
     field, dataset, names = Field(seed), tmp_path / "d", (tmp_path / f"{n}.nc" for n in itertools.count())
-    rng, end = field.rng, 3
+    rng, end, factor = field.rng, 3, 1
     options, levels = random_abstract(rng)
     small = ["--abstract", "small", "--error-bound", "t=0.5", "--transform", rng.choice(TRANSFORMS)]
     run(
@@ -59,11 +59,12 @@ def test_summaries_follow_their_dataset(seed, tmp_path):
             first, end = end - 2 * (change == "overlap"), end + rng.randint(1, 5)
             field.t[first:end] += 1
             run("build", dataset, field.write(next(names), first, end), "--append", "--overlap", "last")
+            field.t[first:end] *= factor
         elif change == "replace":
-            field.t = field.t[:, ::-1].copy()
+            field.t, factor = field.t[:, ::-1].copy(), 1
             run("build", dataset, field.write(next(names), 0, end), "--replace", *random_layout(rng))
         elif change == "define":
-            field.t[:end] *= 2
+            field.t[:end] *= (factor := 2)
             run("define", dataset, "t", "-e", "2 * t", "--replace")
         elif change == "reorganize":
             run("reorganize", dataset, *random_layout(rng)[:2])

@@ -193,12 +193,16 @@ static ort_status open_place(ort_work *work, const json_t *entry, ort_dataset *d
     return location && abstract ? ort_dataset_enter(*out, abstract, err) : ORTHANT_OK;
 }
 
+/* Raises only for what says nothing about the other grid. */
+static bool could_open(ort_work *work, ort_status status) {
+    if (status == ORTHANT_INTERRUPTED || status == ORTHANT_NO_MEMORY) ORTHANT_DO(work, status);
+    return status == ORTHANT_OK;
+}
+
 /* NULL if it has gone or cannot be read, and then the work's error says why. */
 static ort_dataset *open_other(ort_work *work, const json_t *entry, ort_dataset *dataset) {
     ort_dataset *other = NULL;
-    ort_status status = open_place(work, entry, dataset, &other);
-    if (status == ORTHANT_INTERRUPTED || status == ORTHANT_NO_MEMORY) ORTHANT_DO(work, status);
-    return status == ORTHANT_OK ? other : NULL;
+    return could_open(work, open_place(work, entry, dataset, &other)) ? other : NULL;
 }
 
 ort_runnable *ort_kept_open(ort_work *work, ort_kept_script *kept, ort_dataset *dataset, const char *name) {
@@ -237,7 +241,7 @@ static ort_dataset *earlier_version(ort_work *work, const json_t *entry, ort_dat
         words[i] = (uint64_t)json_integer_value(json_array_get(stored, i));
     ort_dataset *earlier;
     ort_ref manifest = {.object = words[0], .offset = words[1], .size = words[2], .checksum = words[3]};
-    if (ort_version_open(other->store, &manifest, &earlier, ort_work_error(work)) != ORTHANT_OK) return NULL;
+    if (!could_open(work, ort_version_open(other->store, &manifest, &earlier, ort_work_error(work)))) return NULL;
     ort_work_defer(work, close_dataset, earlier);
     return earlier->version >= other->head.oldest_version ? earlier : NULL;
 }
