@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "prune/cell_intervals.h"
 #include "prune/confine.h"
 
 static void learn(ort_pruner *p, const ort_node *node);
@@ -164,6 +165,7 @@ static ort_interval map_interval(ort_pruner *p, const ort_node *node) {
     if (node->op == ORTHANT_AND && !operands[0].high.i) return operands[0];
     for (int i = 1; i < ort_map_ops[node->op].operands; i++) operands[i] = interval_of(p, node->args[i]);
     if (p->of_one_cell && apply_to_one(node, operands, operands)) return operands[0];
+    if (p->of_one_cell && ort_cell_interval(node, operands, operands)) return operands[0];
     return ort_interval_apply((ort_map_op)node->op, node->type, node->args[0]->type, operands);
 }
 
