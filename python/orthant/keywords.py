@@ -25,7 +25,7 @@ def _is_option(of: str, name: str) -> bool:
 
 def _refuse_any(names: Iterable[str], operation: str) -> None:
     if name := min(names, default=None):
-        raise UsageError(f"{name}= is no option of {operation}")
+        raise UsageError(f"{operation} has no option '{name.replace('_', '-')}'")
 
 
 def check_for_build(options: Iterable[str]) -> None:

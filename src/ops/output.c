@@ -119,7 +119,7 @@ void ort_output_prepare_file(ort_output *output) {
     const char *path = output->location = ort_link_target(work, output->location);
     int parent = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
     if (access(ort_work_print(work, "%.*s.", parent, path), W_OK) != 0)
-        ort_raise(work, ORTHANT_IO, "cannot write '%s': %s", path, strerror(errno));
+        ort_raise(work, ORTHANT_IO, "cannot write '%s': %s", path, ort_cause(errno));
     output->folder = ort_work_folder(work, ort_work_print(work, "%.*s.orthant-", parent, path));
 }
 
@@ -170,7 +170,7 @@ static int sync_entry(const char *path, const struct stat *facts, int kind, stru
 void ort_output_publish(const ort_output *output, const char *draft) {
     ort_work *work = output->work;
     int problem = nftw(draft, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    if (problem) ort_raise(work, ORTHANT_IO, "%s", strerror(problem < 0 ? errno : problem));
+    if (problem) ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem < 0 ? errno : problem));
     ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
     check_inputs(output);
     bool swapping = check_file(output);
@@ -184,11 +184,11 @@ void ort_output_publish(const ort_output *output, const char *draft) {
     /* NFS and Lustre take no flags. */
     const char *earlier = errno == EINVAL ? ort_work_print(work, "%s/earlier", output->folder) : NULL;
     if (!earlier || (swapping && rename(output->location, earlier) != 0))
-        ort_raise(work, ORTHANT_IO, "%s", strerror(errno));
+        ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
     if (rename(draft, output->location) == 0) return;
     problem = errno;
     if (swapping) rename(earlier, output->location);
-    ort_raise(work, ORTHANT_IO, "%s", strerror(problem));
+    ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem));
 }
 
 /* Either the grid or the tables. */
@@ -198,8 +198,8 @@ static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const
     work->writing = output->location;
     if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
     for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
-    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid));
-    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid));
+    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid, true));
+    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid, false));
     else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(work, draft, *tables);
     else ort_write_tables(work, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
     ort_output_publish(output, draft);

@@ -15,7 +15,7 @@ const char *ort_link_target(ort_work *work, const char *path) {
     struct stat facts;
     char real[PATH_MAX];
     if (lstat(path, &facts) != 0 || !S_ISLNK(facts.st_mode)) return path;
-    if (!realpath(path, real)) ort_raise(work, ORTHANT_IO, "cannot follow the link '%s': %s", path, strerror(errno));
+    if (!realpath(path, real)) ort_raise(work, ORTHANT_IO, "cannot follow the link '%s': %s", path, ort_cause(errno));
     return ort_work_print(work, "%s", real);
 }
 
@@ -37,7 +37,7 @@ static const FTSENT *next_entry(ort_work *work, FTS *walk) {
     int problem = entry ? entry->fts_errno : errno;
     if (problem == ENOMEM) ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
     if (problem)
-        ort_raise(work, ORTHANT_IO, "cannot read '%s': %s", entry ? entry->fts_path : "a folder", strerror(problem));
+        ort_raise(work, ORTHANT_IO, "cannot read '%s': %s", entry ? entry->fts_path : "a folder", ort_cause(problem));
     return entry;
 }
 
@@ -102,7 +102,7 @@ static void give_rights(ort_work *work, const rights *old, const FTSENT *entry) 
     else if (setxattr(path, access_list, old->list, (size_t)old->list_size, 0) != 0) mode &= ~(mode_t)S_IRWXG;
     /* A file system without modes refuses to change them, and gives every file the same. */
     if (chmod(path, mode) != 0 && (entry->fts_statp->st_mode & ~mode & (S_IRWXG | S_IRWXO)))
-        ort_raise(work, ORTHANT_IO, "cannot keep its mode: %s", strerror(errno));
+        ort_raise(work, ORTHANT_IO, "cannot keep its mode: %s", ort_cause(errno));
 }
 
 void ort_inherit_access(ort_work *work, const char *path, const char *draft) {

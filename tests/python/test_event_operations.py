@@ -120,7 +120,8 @@ def test_nulls_absent_columns_and_widened_types(tmp_path):
         "id": pa.array([2**64 - 1], pa.uint64()),
     }
     pq.write_table(pa.table(new), tmp_path / "new.parquet")
-    run("build", tmp_path / "both.ort", tmp_path / "old.parquet", tmp_path / "new.parquet", tmp_path / "old.parquet")
+    pq.write_table(pq.read_table(tmp_path / "old.parquet"), tmp_path / "last.parquet", compression="none")
+    run("build", tmp_path / "both.ort", tmp_path / "old.parquet", tmp_path / "new.parquet", tmp_path / "last.parquet")
     run("subset", tmp_path / "both.ort", tmp_path / "copy.ort")
     expected = {name: [None, None, *pa.array(values).to_pylist(), None, None] for name, values in new.items()}
     expected |= {"n": [1, None, 2**40, 1, None], "x": [1, 2, 0.5, 1, 2]}
@@ -267,7 +268,7 @@ def test_results_stack_in_one_table(events, table, tmp_path):
     run("query", events, "-e", code, "--out", tmp_path / "out.csv")
     flagged = [row["nJet"] > 2 for row in table.to_pylist() if row["flag"]]
     assert (tmp_path / "out.csv").read_text().splitlines() == [
-        "result,nJet,count,quantile,values",
+        "result,key,count,quantile,values",
         "all,,1000,,",
         f"flagged,false,{flagged.count(False)},,",
         f"flagged,true,{flagged.count(True)},,",

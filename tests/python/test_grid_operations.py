@@ -187,7 +187,7 @@ if lat > 0 and kind > 0:
     count("cells", by=(kind, lat))
     total("sum", tas, by={"season": time.season, "lat": lat})
 """
-    back, tas = saved(grid, tmp_path, code, name), field.tas.astype(float).drop_vars("height").sortby("lat")
+    back, tas = saved(grid, tmp_path, code, name), field.tas.astype(float).sortby("lat")
     xr.testing.assert_allclose(back.series, tas.mean(["lat", "lon"]))
     xr.testing.assert_allclose(back.map_std, tas.std("time"))
     xr.testing.assert_equal(back.map_missing, tas.isnull().sum("time"))

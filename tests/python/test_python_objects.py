@@ -62,7 +62,7 @@ def function_query():
 )
 def test_an_option_of_another_operation_is_refused(call):
     grid = orthant.build("d.ort", steps(0, 4))
-    with pytest.raises(orthant.UsageError, match=r"\w= "):
+    with pytest.raises(orthant.UsageError, match=r"\w= |has no option"):
         call(grid)
     assert not os.path.exists("new.ort")
     assert orthant.open("d.ort").info["version"] == 1

@@ -61,7 +61,7 @@ static void close_file(void *file) { fclose(file); }
 void ort_write_csv(ort_work *work, const char *path, ort_rows *rows) {
     ort_rows_leave_out_lists(rows, "CSV");
     FILE *file = fopen(path, "wxe");
-    if (!file) ort_raise(work, ORTHANT_IO, "%s", strerror(errno));
+    if (!file) ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
     ort_work_defer(work, close_file, file);
     ort_buffer *text = ort_work_buffer(work);
     bool *are_digits = ort_work_zeroed(work, rows->batch.field_count, sizeof *are_digits);
@@ -72,6 +72,6 @@ void ort_write_csv(ort_work *work, const char *path, ort_rows *rows) {
         for (size_t row = 0; row < batch->rows; row++) add_line(text, rows, are_digits, batch, row);
         ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
         if (fwrite(text->bytes, 1, text->size, file) != text->size || fflush(file) != 0)
-            ort_raise(work, ORTHANT_IO, "%s", strerror(errno));
+            ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
     }
 }

@@ -219,7 +219,7 @@ static bool settle(ort_work *work, encoding *self, ort_dtype stored, json_t *att
 }
 
 static bool settle_as_imported(ort_work *work, encoding *self, json_t *attributes, ort_dtype *stored,
-                               ort_buffer *room) {
+                               bool typed_attributes, ort_buffer *room) {
     bool reinterpreted = ort_attribute_is(attributes, "_Unsigned", "true");
     ort_dtype file_dtype = self->grid->variables[self->variable].facts.file_dtype;
     if (file_dtype < ORTHANT_DTYPE_INT8 || file_dtype > ORTHANT_DTYPE_FLOAT64) return false;
@@ -230,7 +230,8 @@ static bool settle_as_imported(ort_work *work, encoding *self, json_t *attribute
     self->packed = self->scale != 1 || self->offset != 0 || (self->from != self->to && is_float(self->from));
     if (self->packed ? !is_float(self->from) : self->from != self->to) return false;
     /* Readers would unpack it to float64, where it was float32. */
-    if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && self->to == ORTHANT_DTYPE_FLOAT64) return false;
+    if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && (!typed_attributes || self->to == ORTHANT_DTYPE_FLOAT64))
+        return false;
     return settle(work, self, *stored, attributes, room);
 }
 
@@ -262,7 +263,7 @@ static void note_error(ort_work *work, json_t *attributes, double error) {
     ort_work_set(work, attributes, "max_abs_error", json_real(error));
 }
 
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid) {
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool typed_attributes) {
     ort_assembly *encoded = ort_assembly_make(work, grid->attributes);
     ort_buffer *room = ort_work_buffer(work), *scratch = ort_work_buffer(work);
 
@@ -274,7 +275,7 @@ ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid) {
         ort_grid_variable variable = ort_assembly_adopt(encoded, grid, grid->variables[i]);
         json_t *attributes = ort_work_parse(work, variable.attributes);
         encoding *self = ort_work_copy(work, &(encoding){grid, i, variable.dtype, .scratch = scratch}, sizeof *self);
-        if (!settle_as_imported(work, self, attributes, &variable.dtype, room)) {
+        if (!settle_as_imported(work, self, attributes, &variable.dtype, typed_attributes, room)) {
             settle_plainly(work, self, attributes, room);
             variable.dtype = self->to;
         }

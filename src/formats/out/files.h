@@ -5,8 +5,9 @@
 #include "formats/out/rows.h"
 
 /* The grid as a file stores it: packed again where that is exact, with fill values where cells are missing, and with
- * attributes to match. It reads a variable through, where that decides how it can be stored. */
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid);
+ * attributes to match. It reads a variable through, where that decides how it can be stored.
+ * Without `typed_attributes` a scale_factor is read as float64, so what was unpacked in float32 stays unpacked. */
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool typed_attributes);
 
 /* Both take an encoded grid. */
 void ort_write_netcdf(ort_work *work, const char *path, ort_grid *grid);

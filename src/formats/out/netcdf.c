@@ -36,8 +36,10 @@ static void abandon(void *thing) {
 
 static void check(const netcdf_file *file, int status, const char *kind, const char *name) {
     if (status == NC_NOERR) return;
-    const char *reason =
-        status == NC_EHDFERR ? "HDF5 could not write; is the disk full?" : file->library->nc_strerror(status);
+    if (status == NC_ENOMEM) ORTHANT_DO(file->work, ort_no_memory(ort_work_error(file->work)));
+    const char *reason = status == NC_EHDFERR ? "HDF5 could not write; is the disk full?"
+                         : status > 0         ? ort_cause(status)
+                                              : file->library->nc_strerror(status);
     if (name) ort_raise(file->work, ORTHANT_IO, "%s '%s': %s", kind, name, reason);
     ort_raise(file->work, ORTHANT_IO, "%s", reason);
 }

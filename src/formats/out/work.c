@@ -137,7 +137,7 @@ static void remove_folder(void *path) { nftw(path, remove_entry, OPEN_FOLDERS, F
 const char *ort_work_folder(ort_work *work, const char *prefix) {
     char *path = ort_work_print(work, "%sXXXXXX", prefix);
     if (!mkdtemp(path))
-        ort_raise(work, ORTHANT_IO, "cannot make the temporary folder '%sXXXXXX': %s", prefix, strerror(errno));
+        ort_raise(work, ORTHANT_IO, "cannot make the temporary folder '%sXXXXXX': %s", prefix, ort_cause(errno));
     ort_work_defer(work, remove_folder, path);
     return path;
 }

@@ -5,6 +5,7 @@
 
 #include "base/threads.h"
 #include "codec/lossy/lossy.h"
+#include "formats/out/assembly.h"
 #include "ops/grid_writer/slab.h"
 #include "ops/output.h"
 #include "ops/reorganize/demand.h"
@@ -73,8 +74,7 @@ static ort_box affordable(ort_box box, const ort_layout *stored) {
 
 static double encoded_bytes(ort_sizes *self, const ort_column *column, const ort_box *box) {
     ort_error *err = ort_work_error(self->work);
-    size_t number = 0;
-    while (strcmp(self->grid->variables[number].name, column->name) != 0) number++;
+    size_t number = (size_t)ort_grid_find(self->grid, column->name);
     void *data = ort_buffer_reset(self->data, box->cells * ort_dtype_size(column->dtype));
     uint8_t *states = ort_buffer_reset(self->states, box->cells);
     if (!data || !states) ORTHANT_DO(self->work, ort_no_memory(err));
