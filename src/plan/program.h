@@ -58,6 +58,7 @@ typedef struct ort_sink {
     ort_node *domain;
     size_t input_count;
     ort_input *inputs;
+    size_t checks_before; /* how many of the program's checks the query has made by this call */
 } ort_sink;
 
 /* The query fails at the first item whose fault is not 0. */

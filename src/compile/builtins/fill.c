@@ -109,6 +109,7 @@ void ort_add_fill(ort_compiler *c, const ort_result_spec *given, ort_fill *fill)
     ort_require_guards(c);
     if (!result->domain) result->domain = c->here.domain;
     fill->at = spec->at;
+    fill->checks_before = c->program->check_count;
     fill->context = c->here;
     fill->serial = ++c->serial;
     declared->deepest_loop = ORTHANT_MAX(declared->deepest_loop, loop_depth(c->here.loops));
@@ -150,7 +151,7 @@ static void add_order(ort_compiler *c, ort_sink *sink, const ort_fill *fill, siz
 static ort_sink sink_of(ort_compiler *c, const ort_fill *fill) {
     const ort_result_spec *spec = &c->program->results[fill->result];
     ort_node *domain = fill->context.domain;
-    ort_sink sink = {fill->result, domain, 0, NULL};
+    ort_sink sink = {fill->result, domain, .checks_before = fill->checks_before};
     c->graph.at = fill->at;
     if (spec->lattice)
         add_input(

@@ -10,7 +10,7 @@ typedef struct ort_fill_field {
 } ort_fill_field;
 
 typedef struct ort_fill {
-    size_t result;
+    size_t result, checks_before;
     const char *at;
     ort_context context;
     int64_t serial;
