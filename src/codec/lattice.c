@@ -41,7 +41,11 @@ static bool hinted(const search *self, ort_value_lattice *out) {
         double number = (sample(self, i) - hints->offset) / step;
         if (!(fabs(number - rint(number)) < 0.125)) return false;
     }
-    *out = (ort_value_lattice){ORTHANT_SCALED, step, hints->offset, rint((self->min - hints->offset) / step)};
+    /* Without an offset there is one rounding, and float64 gives the same. */
+    bool in_float32 = self->field->kind.bits == 32 && hints->offset != 0 && (float)step == step &&
+                      (float)hints->offset == hints->offset;
+    *out = (ort_value_lattice){in_float32 ? ORTHANT_UNPACKED_FLOAT32 : ORTHANT_SCALED, step, hints->offset,
+                               rint((self->min - hints->offset) / step)};
     return true;
 }
 

@@ -248,7 +248,8 @@ ort_status ort_mapping_decode(ort_codec *codec, ort_cursor *in, unsigned form, s
     if (form == ORTHANT_FIELD_RANKS) return decode_ranks(codec, in, count, kind, out);
     unsigned arithmetic = (form & ~(unsigned)ORTHANT_FIELD_CORRECTED) - ORTHANT_FIELD_LATTICE;
     bool is_sliced = arithmetic == ORTHANT_FIELD_SLICED - ORTHANT_FIELD_LATTICE && kind.bits == 32;
-    if ((arithmetic > ORTHANT_DIVIDED && !is_sliced) || !kind.floats) return ORTHANT_CORRUPT;
+    bool is_unpacked = arithmetic == ORTHANT_UNPACKED_FLOAT32 && kind.bits == 32;
+    if ((arithmetic > ORTHANT_DIVIDED && !is_sliced && !is_unpacked) || !kind.floats) return ORTHANT_CORRUPT;
     ORTHANT_TRY(is_sliced ? decode_sliced(codec, in, count, out)
                           : decode_lattice(codec, in, (ort_arithmetic)arithmetic, count, kind.bits, out));
     return form & ORTHANT_FIELD_CORRECTED ? correct(codec, in, count, kind.bits, out) : ORTHANT_OK;

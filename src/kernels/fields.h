@@ -28,9 +28,10 @@ typedef struct ort_ranking {
 
 /* These numbers are part of the format. */
 typedef enum ort_arithmetic {
-    ORTHANT_SCALED_FLOAT32, /* key * step + offset, in float32 */
-    ORTHANT_SCALED,         /* (key + first) * step + offset, in float64 */
-    ORTHANT_DIVIDED,        /* (key + first) / step, in float64 */
+    ORTHANT_SCALED_FLOAT32,       /* key * step + offset, in float32 */
+    ORTHANT_SCALED,               /* (key + first) * step + offset, in float64 */
+    ORTHANT_DIVIDED,              /* (key + first) / step, in float64 */
+    ORTHANT_UNPACKED_FLOAT32 = 4, /* (key + first) * step + offset, in float32 */
 } ort_arithmetic;
 
 /* Evenly spaced numbers. */

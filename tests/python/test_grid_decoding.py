@@ -36,6 +36,15 @@ def test_small_integers_with_float32_packing_unpack_as_in_xarray(tmp_path, dtype
         assert (cells(dataset, "v"), types(dataset)["v"]) == (listed(file.v), "float32")
 
 
+def test_what_is_unpacked_in_float32_takes_no_more_room_than_its_integers(tmp_path):
+    stored = np.random.default_rng(0).integers(-20, 21, (200, 200)).cumsum(0).cumsum(1).astype(i2)
+    sizes = [
+        sum(pack.stat().st_size for pack in built(tmp_path, {"v": (("y", "x"), stored, packing)}).glob("*.pack"))
+        for packing in ({}, {"scale_factor": f4(0.01), "add_offset": f4(273.15)})
+    ]
+    assert sizes[1] < 1.02 * sizes[0]
+
+
 @pytest.mark.parametrize(
     ("stored", "packing"),
     [

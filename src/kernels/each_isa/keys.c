@@ -160,10 +160,12 @@ ALWAYS_INLINE void evaluate_wide(size_t n, unsigned bits, bool divided, const ui
 
 static void evaluate(size_t n, unsigned bits, const uint32_t *restrict keys, const ort_value_lattice *lattice,
                      void *restrict values) {
-    float step = (float)lattice->step, offset = (float)lattice->offset;
+    float step = (float)lattice->step, offset = (float)lattice->offset, first = (float)lattice->first;
     bool divided = lattice->arithmetic == ORTHANT_DIVIDED;
     if (lattice->arithmetic == ORTHANT_SCALED_FLOAT32)
         for (size_t i = 0; i < n; i++) ((float *)values)[i] = (float)(int32_t)keys[i] * step + offset;
+    else if (lattice->arithmetic == ORTHANT_UNPACKED_FLOAT32)
+        for (size_t i = 0; i < n; i++) ((float *)values)[i] = ((float)(int32_t)keys[i] + first) * step + offset;
     else if (bits == 32 && divided) evaluate_wide(n, 32, true, keys, lattice, values);
     else if (bits == 32) evaluate_wide(n, 32, false, keys, lattice, values);
     else if (divided) evaluate_wide(n, 64, true, keys, lattice, values);
