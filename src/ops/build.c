@@ -32,7 +32,9 @@ static ort_status check_not_foreign(const ort_words *files, ort_error *err) {
     for (size_t i = 0; i < files->count; i++)
         if (ort_file_kind_of(files->items[i], &(ort_error){0}) != ORTHANT_UNKNOWN_FILE) return ORTHANT_OK;
     const char *what = ort_foreign_file(files->items[0]);
-    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s': %s", files->items[0], what) : ORTHANT_OK;
+    const char *kinds = is_named_like_a_grid(files->items[0]) ? "NetCDF" : "ROOT, Parquet, Arrow or NetCDF";
+    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s' is not a %s file: %s", files->items[0], kinds, what)
+                : ORTHANT_OK;
 }
 
 static const char *option_for_events(const ort_build_options *options) {

@@ -196,6 +196,9 @@ static const operation operations[] = {
     {"write events", NULL, write_events, DATA, {"leaf-size=16"}},
     {"write sorted events", NULL, write_events, DATA, {"leaf-size=16", "sort-by=(tag, x)"}},
     {"append events", "events", write_events, DATA, {"append"}},
+    {"append to patches", "patched", write_events, DATA, {"append"}},
+    {"read patches", "patched", query, summaries},
+    {"gc of patches", "patched", collect},
     {"build a grid", NULL, build, "first.nc", {"leaf-shape=time=4,lat=2,lon=4"}},
     {"build a lossy grid", NULL, build, "first.nc", {"error-bound=t=0.5", "transform=wavelet"}},
     {"append to a grid", "grid", build, "third.nc", {"append"}},
@@ -447,6 +450,9 @@ static int make_originals(void **state) {
         ort_options_free(c.options);
         if (step + 1 == end || step[1].name) assert_false(rename(DATA, name));
     }
+    call appending = {NULL, "patched", options_of(&(operation){.options = {"append"}}, NULL), .err = &test_error};
+    for (int i = 0; i < 12; i++) assert_ok(write_events(&appending)); /* the first ten are stored whole */
+    ort_options_free(appending.options);
     return start_server() ? 0 : -1;
 }
 

@@ -96,7 +96,7 @@ def test_defining_a_column_anew_forgets_the_script_that_nothing_needs():
     assert values("d", "y") == [3, 6]
     run("build", "d", "b.parquet", "--replace")
     append("a.parquet")
-    assert not info("d")["definitions"] and values("d", "row.get('y', -1)") == [0, -1]
+    assert "definitions" not in info("d") and values("d", "row.get('y', -1)") == [0, -1]
 
 
 @pytest.mark.parametrize(

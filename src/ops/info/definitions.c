@@ -23,6 +23,7 @@ static json_t *places_of(ort_work *work, json_t *with) {
 static void describe(ort_work *work, const void *context) {
     const request *asked = context;
     const ort_definition_list *list = &ort_definitions_stored(work, asked->dataset)->columns;
+    if (!list->count) return;
     json_t *entries = json_array();
     ort_work_set(work, asked->info, "definitions", entries);
     for (size_t i = 0; i < list->count; i++) {
