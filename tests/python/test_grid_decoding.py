@@ -198,6 +198,7 @@ def test_corrected_times_and_their_bounds_survive_an_export(tmp_path, units, fir
         ("since 02-03-2000", 0),
         ("since 01-JAN-90", 0),
         ("since 2000-032", 0),
+        ("since 2000.5", 0),
         ("since 2001-06-30 12 15", 0),
     ],
 )

@@ -120,8 +120,10 @@ static bool take_year_first(const char **text, int64_t *part) {
     if (compact ? length % 2 : length > 7) return false;
     if (!take_digits(text, compact ? 4 : 7, &part[ORTHANT_YEAR])) return false;
     if (negative) part[ORTHANT_YEAR] *= -1;
-    for (int i = ORTHANT_MONTH; i <= ORTHANT_DAY && (compact ? digits_at(*text) > 0 : take(text, separator)); i++)
-        if (!take_digits(text, 2, &part[i])) return false;
+    int next = ORTHANT_MONTH;
+    while (next <= ORTHANT_DAY && (compact ? digits_at(*text) > 0 : take(text, separator)))
+        if (!take_digits(text, 2, &part[next++])) return false;
+    if (separator == '.' && next <= ORTHANT_DAY) return false; /* "2000.5" may be half a year */
     return compact || !digits_at(*text);
 }
 
