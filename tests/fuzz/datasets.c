@@ -118,6 +118,8 @@ static void sow_datasets(void) {
     sow_dataset(fuzz_event_queries, NULL, NULL);
     FUZZ_MUST(fuzz_write_tagged("sample"));
     sow_dataset(fuzz_event_queries, "index", "*");
+    FUZZ_MUST(fuzz_write_patched("sample"));
+    sow_dataset((const char *[]){NULL}, NULL, NULL);
     for (size_t i = 0; i < ORTHANT_COUNT(abstracts); i++) {
         FUZZ_MUST(fuzz_write_grid("sample", false));
         sow_dataset(fuzz_grid_queries, abstracts[i][0], abstracts[i][1]);

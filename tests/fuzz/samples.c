@@ -11,7 +11,10 @@ enum { ROWS = 10, TAGGED_ROWS = 96, TAGGED_COLUMNS = 3, MOST_JETS = 3, STEPS = 4
 static ort_buffer provenance_of(const char *json) { return (ort_buffer){(uint8_t *)json, strlen(json)}; }
 
 static ort_status write_batch(const char *folder, const ort_batch *batch, const ort_table_options *options) {
-    ort_buffer provenance = provenance_of("{\"sources\":[{\"file\":\"a.root\",\"rows\":10,\"table\":\"Events\"}]}");
+    ort_buffer provenance = provenance_of(
+        "{\"sources\":[{\"file\":\"a.root\",\"rows\":10,\"table\":\"Events\"}],"
+        "\"attributes\":{\"title\":\"Some events of no experiment, with a title of such a length that an append, which leaves "
+        "it as it is, stores the provenance as a patch to the one before\"}}");
     ort_dataset *dataset;
     ort_table_writer *writer = NULL;
     ORTHANT_TRY(ort_dataset_open_to_write(folder, &dataset, &fuzz_error));
@@ -70,6 +73,22 @@ static ort_status write_table(const char *folder, size_t rows, size_t columns, b
 
 ort_status fuzz_write_events(const char *folder, bool append) { return write_table(folder, ROWS, SIZE_MAX, append); }
 ort_status fuzz_write_tagged(const char *folder) { return write_table(folder, TAGGED_ROWS, TAGGED_COLUMNS, false); }
+
+ort_status fuzz_write_patched(const char *folder) {
+    enum { FIRST_ROWS = 48, MORE_ROWS = 2, APPENDS = 4 };
+    static const ort_field fields[] = {{"event", "", ORTHANT_DTYPE_UINT64}, {"w", "", ORTHANT_DTYPE_FLOAT64}};
+    uint64_t events[FIRST_ROWS];
+    double weights[FIRST_ROWS];
+    for (unsigned i = 0; i < FIRST_ROWS; i++)
+        events[i] = i < MORE_ROWS ? i : ort_hash_mix(1, i) >> 1, weights[i] = sin(i);
+    const ort_field_data data[] = {{.values = events}, {.values = weights}};
+    for (unsigned i = 0; i <= APPENDS; i++) {
+        size_t rows = i ? MORE_ROWS : FIRST_ROWS;
+        ORTHANT_TRY(write_batch(folder, &(ort_batch){ORTHANT_COUNT(fields), fields, data, rows, 16 * rows},
+                                &(ort_table_options){true, 64, 64 << 20, 1}));
+    }
+    return ORTHANT_OK;
+}
 
 enum { TIME, LAT, LON, TAS, LAND, NAME };
 

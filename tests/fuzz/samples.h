@@ -7,6 +7,8 @@
  * tas, land and name, on time, lat and lon. */
 ORTHANT_MUST_USE ort_status fuzz_write_events(const char *folder, bool append);
 ORTHANT_MUST_USE ort_status fuzz_write_tagged(const char *folder);
+/* Events with event and w, whose chunks and provenance end as patches to patches. */
+ORTHANT_MUST_USE ort_status fuzz_write_patched(const char *folder);
 ORTHANT_MUST_USE ort_status fuzz_write_grid(const char *folder, bool append);
 /* `words` are options and their values in turn, up to a NULL option. */
 void fuzz_add_abstract(const char *folder, const char *name, const char *const *words);
