@@ -9,6 +9,9 @@ import pytest
 import grid_inputs
 import orthant
 from harness import ROOT, query, run
+from tape_library import Library
+
+LOOKING_AHEAD = "(v - row.shift(time=1).v - 1) / 8"
 
 
 def disk(dataset):
@@ -87,8 +90,9 @@ def test_events_take_disk_in_proportion(tmp_path, abstracts):
     assert query(tmp_path / "d", "if event == 1234: count('n')")["results"]["n"]["count"] == 1
 
 
-@pytest.mark.parametrize("abstracts", [None, {"hot": {"classify": "v > 0.8"}}, {"means": {"reduce": "time=3"}}])
-def test_grids_take_disk_in_proportion(tmp_path, abstracts):
+@pytest.mark.parametrize("abstract", [None, {"classify": "v - 0.8"}, {"classify": LOOKING_AHEAD}, {"reduce": "time=3"}])
+def test_grids_take_disk_in_proportion(tmp_path, abstract):
+    abstracts = abstract and {"a": abstract}
     values = field(100, 4, 6)
     append_steps(tmp_path / "d", tmp_path, values, range(10), abstracts=abstracts)
     few = disk(tmp_path / "d")
@@ -152,6 +156,26 @@ def test_every_version_of_a_grid_stays_whole(tmp_path, time_last, leaf_shape):
     np.testing.assert_array_equal(cells(dataset, "n"), np.trunc(values * 10**6))
 
 
+def test_a_cluster_reads_patches_and_appends_to_them(cluster, tmp_path):
+    dataset, values = tmp_path / "d", field(30)
+    append_steps(dataset, tmp_path, values, range(26))
+    for step in range(26, 30):
+        source = write_steps(tmp_path / f"{step}.nc", values, step, step + 1)
+        run("build", dataset, source, "--append", "--cluster", cluster.state)
+    np.testing.assert_array_equal(cells(dataset), values)
+    far = query(dataset, "if v > 0: count('n')", "--cluster", cluster.state)
+    assert far["results"]["n"]["count"] == (values > 0).sum()
+
+
+def test_patches_stay_when_packs_go_to_tape(tmp_path, monkeypatch):
+    library = Library(tmp_path / "library").create(tape_bytes=10**6)
+    monkeypatch.setenv("ORTHANT_TAPE_COMMAND", library.command)
+    append_events(tmp_path / "d", range(50), leaf_size=700)
+    run("archive", tmp_path / "d", tmp_path / "front")
+    append_events(tmp_path / "d", range(50, 52))
+    assert_events(tmp_path / "d", 52)
+
+
 def test_lossy_values_and_reductions_follow(tmp_path):
     dataset, values = tmp_path / "d", field(33)
     abstracts = {"means": {"reduce": "time=2"}, "small": {"error_bound": "v=0.001"}}
@@ -162,11 +186,11 @@ def test_lossy_values_and_reductions_follow(tmp_path):
 
 
 @pytest.mark.parametrize("time_last", [False, True])
-@pytest.mark.parametrize("threshold", [0.1, 0.6, 1.2])
-def test_regions_are_those_of_one_build(tmp_path, time_last, threshold):
+@pytest.mark.parametrize("script", ["(v - 0.1) / 4", "(v - 0.6) / 4", "(v - 1.2) / 4", LOOKING_AHEAD])
+def test_regions_are_those_of_one_build(tmp_path, time_last, script):
     """At the lowest threshold one region lasts throughout; at the others many meet across steps and the seam."""
     values, steps = field(48, 12, 10), [1, 2, 3, 8, *range(9, 40), 45, 48]
-    abstracts = {"hot": {"classify": f"(v - {threshold}) / 4"}}
+    abstracts = {"hot": {"classify": script}}
     for first, end in zip([0, *steps], steps, strict=False):
         source = write_steps(tmp_path / f"{first}.nc", values, first, end, time_last)
         grown = orthant.build(tmp_path / "d", source, append=True, abstracts=abstracts)

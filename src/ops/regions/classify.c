@@ -146,9 +146,10 @@ static uint64_t plan_of(ort_work *work, scoring *self, uint64_t steps) {
 /* What an append goes on from. */
 typedef struct resumed {
     ort_scores *scores;
+    ort_dataset *table;  /* NULL if it is written anew */
     uint64_t first_step; /* that is scored */
     ort_region_tail tail;
-    ort_frontier *frontier; /* NULL if all is found anew */
+    ort_frontier *frontier; /* NULL if all steps are scored */
 } resumed;
 
 /* The abstract's piece has the plan, the count of the table's rows that stay, and the frontier. In format 1 it has only
@@ -156,14 +157,16 @@ typedef struct resumed {
 static resumed resume(ort_abstract_job *job, scoring *self, int d, ort_region_list *list, ort_scores *scores) {
     ort_work *work = job->work;
     resumed out = {scores};
-    if (d < 0 || !job->earlier || job->earlier->piece_count != 1 || !job->earlier->child_count) return out;
+    if (growing_dimension(self) < 0 || !job->earlier || !job->earlier->child_count) return out;
+    ort_dataset *table = ort_work_child(work, job->dataset, job->earlier->children);
+    if (!ort_regions_fit(work, list, job->dataset, table)) return out;
+    out.table = table;
+    if (d < 0 || job->earlier->piece_count != 1) return out;
     ort_buffer *piece = ort_work_buffer(work);
     ORTHANT_DO(work, ort_ref_load(job->dataset->store, job->earlier->pieces, piece, ort_work_error(work)));
     ort_cursor cursor = ort_cursor_over(piece);
     uint64_t plan = ort_cursor_u64(&cursor), kept_rows = ort_cursor_u64(&cursor);
     if (cursor.failed || plan != plan_of(work, self, job->kept_steps)) return out;
-    ort_dataset *table = ort_work_child(work, job->dataset, job->earlier->children);
-    if (!ort_regions_fit(work, list, job->dataset, table)) return out;
     if (kept_rows <= ort_dataset_rows(table)) {
         out.first_step = job->kept_steps;
         out.tail = ort_regions_read_tail(work, table, d, kept_rows, &job->query, list);
@@ -180,7 +183,7 @@ static void write_piece(ort_abstract_job *job, scoring *self, const resumed *fro
                         const ort_buffer *frontier) {
     int d = growing_dimension(self);
     uint64_t steps = list->space->layout.extent[d], kept_rows = from->tail.first_row;
-    for (size_t i = 0; from->frontier && i < ort_region_count(list); i++)
+    for (size_t i = 0; from->table && i < ort_region_count(list); i++)
         kept_rows += !ort_region_reaches(&ort_regions_of(list)[i], d, steps);
     ORTHANT_DO(job->work, ort_buffer_status(frontier, ort_work_error(job->work)));
     ort_buffer *piece = ort_work_buffer(job->work);
@@ -276,7 +279,9 @@ static void classify_by_script(ort_abstract_job *job) {
     ort_buffer *frontier = ort_work_buffer(work);
     if (d < 0) ort_scores_connect(work, scores, &list);
     else ort_frontier_connect(work, from.frontier, d, scores, &list, frontier);
-    finish_list(job, &list, from.frontier ? &from.tail : NULL);
+    if (from.table && !from.frontier)
+        from.tail = ort_regions_keep_same(work, from.table, growing_dimension(self), &job->query, &list);
+    finish_list(job, &list, from.table ? &from.tail : NULL);
     if (d >= 0) write_piece(job, self, &from, &list, frontier);
 }
 

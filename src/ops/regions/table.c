@@ -262,3 +262,36 @@ ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d,
     if (rows) read_within(work, table, "True", &(ort_box){{first}, {rows}, rows}, options, list);
     return (ort_region_tail){d, first, kept_rows};
 }
+
+static int by_bytes(const void *a, const void *b) { return memcmp(a, b, sizeof(ort_kept_region)); }
+
+/* Marks one of the sorted regions that equals `wanted` and is not yet taken. False if there is none. */
+static bool take_equal(const ort_kept_region *sorted, size_t count, bool *taken, const ort_kept_region *wanted) {
+    const ort_kept_region *found = bsearch(wanted, sorted, count, sizeof *sorted, by_bytes);
+    while (found && found > sorted && by_bytes(found - 1, wanted) == 0) found--;
+    for (; found && found < sorted + count && by_bytes(found, wanted) == 0; found++)
+        if (!taken[found - sorted]) return taken[found - sorted] = true;
+    return false;
+}
+
+ort_region_tail ort_regions_keep_same(ort_work *work, ort_dataset *table, int d, const ort_query_options *options,
+                                      ort_region_list *list) {
+    size_t count = ort_region_count(list), same = 0, left = 0;
+    if (!count) return (ort_region_tail){d};
+    ort_region_list stored = {list->space, list->is_lossy, ort_work_buffer(work)};
+    stored.regions->budget = list->regions->budget;
+    ort_regions_read(work, table, "True", options, &stored);
+    ort_kept_region *all = ort_regions_of(list), *rows = ort_regions_of(&stored);
+    bool *taken = ort_work_zeroed(work, count, sizeof *taken);
+    qsort(all, count, sizeof *all, by_bytes);
+    while (same < ort_region_count(&stored) && !ort_region_reaches(&rows[same], d, list->space->layout.extent[d]) &&
+           take_equal(all, count, taken, &rows[same]))
+        same++;
+    for (size_t i = 0; i < count; i++)
+        if (!taken[i]) all[left++] = all[i];
+    size_t again = same % LEAF_ROWS;
+    memmove(all + again, all, left * sizeof *all);
+    for (size_t i = 0; i < again; i++) all[i] = rows[same - again + i];
+    list->regions->size = (again + left) * sizeof *all;
+    return (ort_region_tail){d, same - again, same};
+}

@@ -61,3 +61,8 @@ ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d,
  * for each dimension. Gives the scan. */
 ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condition, const ort_query_options *options,
                           ort_region_list *list);
+
+/* For a list of all the regions, found anew. The table keeps as many of its first rows as are among them, and the list
+ * is left with what ort_regions_write then needs. */
+ort_region_tail ort_regions_keep_same(ort_work *work, ort_dataset *table, int d, const ort_query_options *options,
+                                      ort_region_list *list);
