@@ -29,6 +29,8 @@ typedef struct next_version {
     ort_column *columns;      /* first the dataset's, in its order */
     ort_variable_plan *plans; /* one for each of those; without a column where nothing changes */
     size_t stored_count, count;
+    const char **sorted_names; /* of the columns */
+    bool *has_fields;          /* for each dimension: whether a variable of several lies along it */
     ort_hosted_bands hosted;
 } next_version;
 
@@ -136,10 +138,10 @@ static ort_status take_source(next_version *next, const ort_grid_variable *sourc
     return ORTHANT_OK;
 }
 
-static bool is_chosen(const ort_grid_options *options, const char *name) {
-    for (size_t i = 0; i < options->name_count; i++)
-        if (strcmp(options->names[i], name) == 0) return true;
-    return !options->name_count;
+static int by_text(const void *a, const void *b) { return strcmp(*(const char *const *)a, *(const char *const *)b); }
+
+static const char **find_sorted(const char **names, size_t count, const char *name) {
+    return bsearch(&name, names, count, sizeof *names, by_text);
 }
 
 static ort_status merge_variables(next_version *next, ort_error *err) {
@@ -147,20 +149,32 @@ static ort_status merge_variables(next_version *next, ort_error *err) {
     size_t most = next->stored_count + next->grid->variable_count;
     next->columns = ort_arena_zeroed(&next->arena, most * sizeof *next->columns);
     next->plans = ort_arena_zeroed(&next->arena, most * sizeof *next->plans);
-    if (!next->columns || !next->plans) return ort_no_memory(err);
+    size_t chosen_count = next->options.name_count;
+    const char **chosen = ort_arena_zeroed(&next->arena, chosen_count * sizeof *chosen);
+    if (!next->columns || !next->plans || !chosen) return ort_no_memory(err);
+    for (size_t i = 0; i < chosen_count; i++) chosen[i] = next->options.names[i];
+    qsort(chosen, chosen_count, sizeof *chosen, by_text);
     ORTHANT_TRY(take_stored(next, err));
     unsigned position = 0;
     for (size_t i = 0; i < next->count; i++) position = ORTHANT_MAX(position, next->columns[i].facts.position + 1);
     for (size_t i = 0; i < next->grid->variable_count; i++)
-        if (is_chosen(&next->options, next->grid->variables[i].name))
+        if (!chosen_count || find_sorted(chosen, chosen_count, next->grid->variables[i].name))
             ORTHANT_TRY(take_source(next, &next->grid->variables[i], position++, err));
     return ORTHANT_OK;
 }
 
-static bool is_axis(const next_version *next, const ort_variable_facts *facts) {
-    for (size_t i = 0; facts->rank == 1 && i < next->count; i++)
-        if (next->columns[i].facts.rank > 1 && times_along(&next->columns[i].facts, facts->dimensions[0])) return true;
-    return false;
+/* Finds once what lay_out would otherwise search all the variables for. */
+static ort_status index_variables(next_version *next, ort_error *err) {
+    next->sorted_names = ort_arena_zeroed(&next->arena, next->count * sizeof *next->sorted_names);
+    next->has_fields = ort_arena_zeroed(&next->arena, next->dimension_count * sizeof *next->has_fields);
+    if (!next->sorted_names || !next->has_fields) return ort_no_memory(err);
+    for (size_t i = 0; i < next->count; i++) {
+        const ort_variable_facts *facts = &next->columns[i].facts;
+        next->sorted_names[i] = next->columns[i].name;
+        for (unsigned d = 0; facts->rank > 1 && d < facts->rank; d++) next->has_fields[facts->dimensions[d]] = true;
+    }
+    qsort(next->sorted_names, next->count, sizeof *next->sorted_names, by_text);
+    return ORTHANT_OK;
 }
 
 /* Variables on the same dimensions have one layout, so that a query can take their leaves together. */
@@ -169,12 +183,11 @@ static ort_status lay_out(const next_version *next, const ort_layout_rules *rule
         return ort_fail(err, ORTHANT_BAD_DATA, "it lies along '%s' twice, so it cannot be appended to",
                         next->dimensions[next->growing].name);
     if (next->options.layouts) {
-        size_t place = 0;
-        for (size_t i = 0; i < next->count; i++) place += strcmp(next->columns[i].name, column->name) < 0;
-        column->layout = next->options.layouts[place];
+        column->layout =
+            next->options.layouts[find_sorted(next->sorted_names, next->count, column->name) - next->sorted_names];
         return ORTHANT_OK;
     }
-    bool an_axis = is_axis(next, &column->facts);
+    bool an_axis = column->facts.rank == 1 && next->has_fields[column->facts.dimensions[0]];
     for (size_t i = 0; i < next->stored_count && !column->layout.dimensions; i++)
         if (same_dimensions(&next->columns[i].facts, &column->facts)) column->layout = next->columns[i].layout;
     if (!column->layout.dimensions) return ort_layout_choose(rules, &column->facts, an_axis, &column->layout, err);
@@ -197,6 +210,7 @@ static ort_status plan(next_version *next, ort_error *err) {
     ORTHANT_TRY(ort_layout_rules_parse(&next->options, next->dimensions, next->dimension_count, next->growing,
                                        &next->arena, &rules, err));
     ORTHANT_TRY(merge_variables(next, err));
+    ORTHANT_TRY(index_variables(next, err));
     ORTHANT_TRY(ort_losses_choose(&next->options, next->columns, next->plans, next->count, &next->arena, err));
     for (size_t i = 0; i < next->count; i++) {
         ort_column *column = next->plans[i].column;
