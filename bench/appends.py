@@ -42,7 +42,7 @@ def main():
     seconds = []
     for _ in range(args.appends):
         start = time.perf_counter()
-        orthant("build", args.file, "--append")
+        orthant("build", args.file, "--append", "--repeat")
         seconds.append(time.perf_counter() - start)
     last = report()
     if seconds:

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "dataset/chunk_patch.h"
+#include "ops/long_ints.h"
 #include "tree/visit.h"
 
 typedef struct pending_chunk {
@@ -163,6 +164,7 @@ ort_status ort_column_writer_end_leaf(ort_column_writer *writer, uint64_t code, 
         ort_values values = staged_values(stream);
         pending_chunk chunk = {code, {ort_abstract_of(&values), {.offset = stream->stripe.size}}};
         ORTHANT_TRY(ort_chunk_encode(codec, &values, &stream->stripe, err));
+        writer->has_long_ints |= ort_has_long_ints(values.dtype, &chunk.entry.abstract);
         ort_ref *ref = &chunk.entry.ref;
         chunk.entry.abstract.rows = rows;
         chunk.entry.abstract.bytes = ref->size = stream->stripe.size - ref->offset;
@@ -229,6 +231,11 @@ ort_status ort_column_writer_end_pack(ort_column_writer *writer, uint64_t pack, 
 
 ort_status ort_column_writer_finish(ort_column_writer *writer, const ort_layout *layout, const ort_layout *earlier,
                                     ort_object_writer *objects, ort_error *err) {
+    if (writer->has_long_ints && ort_dtype_read_as(writer->column.dtype) == ORTHANT_FLOAT)
+        return ort_fail(
+            err, ORTHANT_BAD_DATA,
+            "column '%s' has floats, and ints beyond 2^53 that floats do not hold exactly; leave it out with --columns",
+            writer->column.name);
     for (unsigned level = 0; level <= writer->column.depth; level++) {
         ort_stream_writer *stream = &writer->streams[level];
         ort_entry *root = &writer->column.streams[level].root;
@@ -274,6 +281,7 @@ static ort_status supersede(void *context, uint64_t code, const ort_ref *chunk, 
 ort_status ort_column_writer_resume(ort_column_writer *writer, const ort_column *stored, const ort_layout *layout,
                                     uint64_t rows, ort_object_writer *objects, ort_codec *codec, ort_error *err) {
     uint64_t code = writer->first_leaf = rows / layout->leaf_shape[0], staged = rows % layout->leaf_shape[0];
+    writer->has_long_ints = ort_has_long_ints(stored->dtype, &stored->streams[stored->depth].root.abstract);
     ort_box replaced = {{rows}, {layout->extent[0] - rows}, layout->extent[0] - rows};
     for (unsigned level = 0; level <= stored->depth; level++) {
         ort_stream_writer *stream = &writer->streams[level];

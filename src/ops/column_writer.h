@@ -25,6 +25,7 @@ typedef struct ort_column_writer {
     const char *first_source; /* for messages; NULL if the dataset had it already */
     size_t rows;              /* staged, of the current leaf */
     uint64_t first_leaf;      /* that an append writes */
+    bool has_long_ints;       /* see long_ints.h */
     ort_strings strings;
     ort_stream_writer *streams;
 } ort_column_writer;

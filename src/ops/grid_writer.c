@@ -13,6 +13,7 @@
 #include "ops/grid_writer/layouts.h"
 #include "ops/grid_writer/losses.h"
 #include "ops/grid_writer/variable.h"
+#include "ops/long_ints.h"
 
 enum { PACK_BYTES = 32 << 20, USUAL_MEMORY = 1 << 30 };
 
@@ -115,6 +116,10 @@ static ort_status extend_stored(next_version *next, size_t place, const ort_grid
     if (!ort_dtype_widen(stored, source->dtype, &column->dtype))
         return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' is %s here, but %s in '%s'", column->name,
                         ort_dtype_name(source->dtype), ort_dtype_name(stored), location(next));
+    if (ort_dtype_read_as(column->dtype) == ORTHANT_FLOAT && ort_has_long_ints(stored, &column->streams->root.abstract))
+        return ort_fail(err, ORTHANT_BAD_DATA,
+                        "variable '%s' is %s here, but '%s' has ints beyond 2^53 that floats do not hold exactly",
+                        column->name, ort_dtype_name(source->dtype), location(next));
     if (!ort_dtype_widen(column->facts.file_dtype, facts->file_dtype, &column->facts.file_dtype))
         column->facts.file_dtype = column->dtype;
     if (next->options.takes_attributes) column->attributes = source->attributes ? source->attributes : "";

@@ -201,6 +201,20 @@ def test_regions_are_those_of_one_build(tmp_path, time_last, script):
     assert grown.info["abstracts"][0]["facts"] == whole.info["abstracts"][0]["facts"]
 
 
+def test_floats_are_not_appended_to_ints_that_they_cannot_hold(tmp_path):
+    def step(day, value):
+        variables = {"time": (("time",), [day], {"units": "days since 2000-01-01"}), "v": (("time",), [value])}
+        return grid_inputs.write(tmp_path / f"{day}.nc", variables)
+
+    for name, first, second in [
+        ("events", {"v": [2**53 + 1]}, {"v": [0.5]}),
+        ("grid", step(0, 2**53 + 1), step(1, 0.5)),
+    ]:
+        orthant.build(tmp_path / name, first, leaf_size=1)
+        with pytest.raises(orthant.Error, match="ints beyond"):
+            orthant.build(tmp_path / name, second, append=True)
+
+
 def test_a_dataset_of_format_1_keeps_it_until_it_changes(tmp_path):
     old = shutil.copytree(ROOT / "tests/fixtures/format-1/grid", tmp_path / "old")
     run("gc", old, "--keep", 1, "--grace", 0)
