@@ -4,6 +4,7 @@
 released one are never made again.
 """
 
+import itertools
 import os
 import shutil
 import signal
@@ -25,7 +26,7 @@ ROWS, FIRST_ROWS, DAYS, FIRST_DAYS = 300, 250, 45, 37
 LAT, LON = np.arange(-35.0, 40, 10), np.arange(0.0, 360, 30)
 ERROR_BOUND, TRANSFORMS = 0.25, ["quantise", "dct", "wavelet", "eof", "complex-eof"]
 HOT = 291
-JOB_DATASET = f"s3://{BUCKET}/fixture"  # a journal names its dataset, and this name holds on any machine
+SCALE, OFFSET = np.float32(0.01), np.float32(273.15)
 ARCHIVE = "fixture-tape"
 JOB_QUERY = """
 count("count", by=word)
@@ -38,6 +39,11 @@ top("top", 3, met, event=event)
 for muon in Muon:
     if muon.pt > 90: select("select", event=event, pt=muon.pt)
 """
+
+
+def job_dataset(folder):
+    """A journal names its dataset, and this name holds on any machine."""
+    return f"s3://{BUCKET}/" + ("fixture" if folder.name == "format-1" else f"fixture-{folder.name}")
 
 
 def events():
@@ -93,6 +99,30 @@ def make_grid(out, work):
         run("abstract", out, transform, "--error-bound", f"tas={ERROR_BOUND}", "--transform", transform)
 
 
+def make_patched(events_out, grid_out, work):
+    """Small appends leave patches to patches. Only the last versions are kept, for the size."""
+    for first, end in itertools.pairwise([0, *range(ROWS - 20, ROWS + 1, 5)]):
+        pq.write_table(events()[first:end], work / f"{first}.parquet")
+        run("build", events_out, f"{first}.parquet", "--append")
+    for first, end in itertools.pairwise([0, *range(DAYS - 4, DAYS + 1)]):
+        options = (
+            [] if first else ["--leaf-shape", "time=64,lat=8,lon=6", "--abstract", "hot", "--classify", f"tas > {HOT}"]
+        )
+        run("build", grid_out, write_days(work / f"{first}.nc", first, end).name, "--append", *options)
+    for out in (events_out, grid_out):
+        run("gc", out, "--keep", 1, "--grace", 0)
+
+
+def packed_numbers():
+    return (np.arange(600).reshape(20, 30) * 7 % 1001 - 500).astype("i2")
+
+
+def make_packed(out, work):
+    """They unpack in float32, which has a form of field of its own."""
+    scaling = {"scale_factor": SCALE, "add_offset": OFFSET}
+    run("build", out, grid_inputs.write(work / "packed.nc", {"tas": (("y", "x"), packed_numbers(), scaling)}).name)
+
+
 def make_archived(out, tape, dataset, minio):
     """`tape` gets the packs that the dataset expects in ARCHIVE."""
     run("subset", dataset, out, "--columns", "met")
@@ -104,9 +134,9 @@ def make_archived(out, tape, dataset, minio):
 def make_journal(out, dataset, work, minio):
     """Of a job that is pending, with some of its tasks committed."""
     with Cluster(work, env=minio.env) as cluster:
-        cluster.run("copy", dataset, JOB_DATASET)
+        cluster.run("copy", dataset, job_dataset(out.parent))
         cluster.start("--local", 1, "--threads", 1, "--cache", work / "disk", "--cache-size", "64M", "--task-size", 8)
-        process, job = cluster.begin_and_hold(JOB_DATASET, JOB_QUERY, "--set", "scale=0.5")
+        process, job = cluster.begin_and_hold(job_dataset(out.parent), JOB_QUERY, "--set", "scale=0.5")
         process.send_signal(signal.SIGINT)
         process.send_signal(signal.SIGCONT)
         cluster.finish(process, 1)
@@ -121,6 +151,8 @@ def main(out):
         os.chdir(work)
         make_events(out / "events", Path(work))
         make_grid(out / "grid", Path(work))
+        make_patched(out / "patched-events", out / "patched-grid", Path(work))
+        make_packed(out / "packed", Path(work))
         with Minio(Path(work)) as minio:
             make_journal(out / "journal", out / "events", Path(work), minio)
             make_archived(out / "archived", out / "tape", out / "events", minio)

@@ -13,11 +13,12 @@ from harness import ROOT, query, run
 
 FOLDERS = sorted((ROOT / "tests/fixtures").glob("format-*"))
 MONTHLY = "mean('m', tas, by=(time.month, lat, lon))"
+since_format_2 = pytest.mark.parametrize("stored", FOLDERS[1:], indirect=True, ids=lambda folder: folder.name)
 
 
 @pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
 def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+    return shutil.copytree(request.param, tmp_path / request.param.name)
 
 
 def rows(location):
@@ -75,6 +76,31 @@ def test_both_take_more_data(stored, tmp_path):
     assert_monthly_means(stored / "grid", recipe.temperatures(70))
 
 
+@since_format_2
+def test_patches(stored, tmp_path):
+    events, grid, values = stored / "patched-events", stored / "patched-grid", recipe.temperatures(70)
+    assert rows(events) == recipe.events().to_pylist()
+    assert len(orthant.open(events).info["sources"]) == 5
+    np.testing.assert_array_equal(cells(grid), values[: recipe.DAYS])
+    run("build", grid, recipe.write_days(tmp_path / "more.nc", recipe.DAYS, 70), "--append")
+    assert orthant.open(grid).find("hot").cells.sum() == (values > recipe.HOT).sum()
+    for dataset in (events, grid):
+        run("verify", dataset)
+
+
+@since_format_2
+def test_values_that_were_unpacked_in_float32(stored):
+    np.testing.assert_array_equal(cells(stored / "packed"), recipe.packed_numbers() * recipe.SCALE + recipe.OFFSET)
+
+
+@since_format_2
+def test_a_definition_is_applied_to_more_events(stored):
+    orthant.build(stored / "events", recipe.events()[:10], append=True)
+    assert [row["twice"] for row in rows(stored / "events")[-10:]] == [
+        2 * met for met in recipe.events()["met"].to_pylist()[:10]
+    ]
+
+
 def test_a_sqlite_file(stored):
     assert rows(f"sqlite:{stored}/store.sqlite/runs") == recipe.events().select(["run"]).to_pylist()
 
@@ -87,7 +113,7 @@ def test_the_catalogue_of_an_archive(stored, minio):
 
 
 def test_a_pending_job_is_resumed(stored, minio, tmp_path):
-    run("copy", stored / "events", recipe.JOB_DATASET)
+    run("copy", stored / "events", recipe.job_dataset(stored))
     with Cluster(tmp_path, stored / "journal") as cluster:
         cluster.start("--local", 1, "--threads", 1, "--cache", tmp_path / "disk", "--cache-size", "64M")
         (job,) = cluster.ask("jobs")
