@@ -13,6 +13,7 @@ STATUS_NO_MEMORY = 71
 
 def main() -> None:
     os.set_inheritable(REPORT_DESCRIPTOR, False)
+    os.write(REPORT_DESCRIPTOR, b"+")  # the package is there, whatever fails later
     try:
         runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
     except Exception as error:

@@ -92,7 +92,7 @@ def _stored_columns(location: str) -> list[requests.Column]:
 
 
 def store_table(
-    call: Call, location: str, table: Any, patterns: list[str], labels: Mapping[str, object], *, append: bool = False
+    call: Call, location: str, table: Any, patterns: list[str], labels: Mapping[str, object], *, append: bool
 ) -> None:
     try:
         reader, rows = _reader_of(table)

@@ -61,10 +61,9 @@ ort_status ort_python_receive(int fd, void *into, size_t size, ort_error *err) {
 }
 
 static ort_status cannot_start(const char *interpreter, int number, ort_error *err) {
-    const char *cure = number == EMFILE || number == ENFILE ? "raise the limit (ulimit -n)"
-                       : number == EAGAIN                   ? "raise the limit on processes (ulimit -u)"
-                       : number == ENOMEM                   ? "free some memory, or raise the limit (ulimit -v)"
-                                                            : advice;
+    if (number == EMFILE || number == ENOMEM)
+        return ort_fail(err, ORTHANT_IO, "cannot run '%s': %s", interpreter, ort_cause(number));
+    const char *cure = number == EAGAIN ? "raise the limit on processes (ulimit -u)" : advice;
     return ort_fail(err, ORTHANT_IO, "cannot run '%s': %s; %s", interpreter, strerror(number), cure);
 }
 
@@ -123,17 +122,19 @@ static int reap(ort_python *child) {
 
 ort_status ort_python_finish(ort_python *child, ort_error *err) {
     int outcome = reap(child);
-    char line[2048];
+    char line[2048]; /* a byte once the package has started, and then any fault */
     int size = (int)read(child->report, line, sizeof line);
     close(child->report);
     ORTHANT_TRY(ort_check_interrupt(err));
-    if (size > 0)
-        return ort_fail(err, WEXITSTATUS(outcome) == STATUS_NO_MEMORY ? ORTHANT_NO_MEMORY : ORTHANT_IO, "%.*s", size, line);
+    if (size > 1)
+        return ort_fail(err, WEXITSTATUS(outcome) == STATUS_NO_MEMORY ? ORTHANT_NO_MEMORY : ORTHANT_IO, "%.*s",
+                        size - 1, line + 1);
     if (WIFSIGNALED(outcome))
         return ort_fail(err, ORTHANT_IO, "the child Python was ended by a signal: %s%s", strsignal(WTERMSIG(outcome)),
                         WTERMSIG(outcome) == SIGKILL ? "; if memory ran out, free some, or lower --memory" : "");
     if (WEXITSTATUS(outcome))
-        return ort_fail(err, ORTHANT_IO, "the child Python failed with status %d; %s", WEXITSTATUS(outcome), advice);
+        return ort_fail(err, ORTHANT_IO, "the child Python failed with status %d; %s", WEXITSTATUS(outcome),
+                        size > 0 ? "if memory ran out, free some, or raise the limit (ulimit -v)" : advice);
     return ORTHANT_OK;
 }
 

@@ -105,6 +105,7 @@ static ort_status open_or_list(cached_files *self, ort_dataset **out, ort_error 
 
 static ort_status open_files(cached_files *self, const char *const *locations, size_t count,
                              const ort_open_options *options, ort_dataset **out, ort_error *err) {
+    ORTHANT_TRY(ort_check_not_mixed(locations, count, err));
     for (size_t i = 0; i < count; i++) ORTHANT_TRY(ort_list_files(locations[i], &self->arena, &self->paths, err));
     ort_words files = {(const char **)self->paths.bytes, self->paths.size / sizeof(char *)};
     bool of_events = ort_holds_events(files.items[0]);

@@ -18,7 +18,7 @@ def pack_sizes(dataset):
 def test_events(tmp_path):
     x = RANDOM.random(20_000)
     dataset = harness.build(tmp_path, {"x": x}, "--leaf-size", 500, "--pack-size", "16K")
-    run("build", dataset, dataset.parent / "events.parquet", "--append")
+    run("build", dataset, dataset.parent / "events.parquet", "--append", "--repeat")
     run("define", dataset, "y", "-e", "x / 3")
     assert len(pack_sizes(dataset)) > 25
     assert max(pack_sizes(dataset)) <= 16 << 10

@@ -27,6 +27,7 @@ def files(dataset):
     return select(dataset, file="row.file")["file"]
 
 
+@pytest.mark.filterwarnings("ignore:.*named more than once")
 def test_a_file_that_is_named_twice_is_read_once(tmp_path, dataset):
     first, second = numbers(tmp_path / "in/a.arrow", 0, 1), numbers(tmp_path / "in/b.arrow", 2)
     (tmp_path / "soft").symlink_to(first)
@@ -34,7 +35,7 @@ def test_a_file_that_is_named_twice_is_read_once(tmp_path, dataset):
     named = [first, "soft", second, "in/../in/a.arrow", "hard", "in"]
     assert "'soft' and 4 more" in run("build", dataset, *named).stderr
     assert read(dataset, "n") == {"n": [0, 1, 2]}
-    assert orthant.open([*named, "in/*"]).query("total('t', n)")["t"].sum == 3
+    assert orthant.open([*named[:-1], "in/*"]).query("total('t', n)")["t"].sum == 3
     run("build", dataset, first, "soft", "--replace", "--repeat")
     assert read(dataset, "n") == {"n": [0, 1, 0, 1]}
 
@@ -77,6 +78,17 @@ def test_other_content_labels_or_tables_are_new(tmp_path, dataset):
     for tree in ("Events", "Other", "Other"):
         run("build", dataset, both, "--append", "--tree", tree)
     assert info(dataset)["rows"] == 1_200_002
+
+
+def test_a_cluster_repeats_no_file_either(tmp_path, dataset, cluster):
+    first, second = numbers(tmp_path / "k=1/part.arrow", 0), numbers(tmp_path / "k=2/part.arrow", 0)
+    friends = [numbers(tmp_path / f"s{i}.arrow", i, column="s") for i in (1, 2)]
+    options = ["--append", "--cluster", cluster.state, "--friend"]
+    run("build", dataset, first, "k=1", *options, friends[0])
+    run("build", dataset, first, second, *options, *friends)
+    assert "nothing written" in run("build", dataset, "k=2", *options, friends[1]).stdout
+    assert read(dataset, "k", "s") == {"k": [1, 2], "s": [1, 2]}
+    assert files(dataset) == ["k=1/part.arrow", "k=2/part.arrow"]
 
 
 def test_python_repeats_a_file_only_when_asked(tmp_path, dataset):

@@ -10,6 +10,7 @@ import pyarrow as pa
 from .. import errors
 from .file_names import stored_names
 from .files import blaming, open_file, read_file
+from .folders import absolute
 from .friends import Chain, with_friends
 from .identity import digest_of, labels_text
 from .request import BadFileError, MismatchError, Request, Stored, as_text
@@ -66,6 +67,8 @@ class KnownFiles:
                 "be compared ({}); leave it out if they are the same, or add it with --repeat"
             )
             if any(0 <= first - part["first"] < part["rows"] for part in self._stored.sorted):
+                if not absolute(path).endswith("/" + os.path.normpath(source["file"]).lstrip("./")):
+                    continue
                 raise MismatchError(doubt.replace("{}", "its events have been sorted"))
             try:
                 if not source["rows"] or self._has_values(path, name, skipped):

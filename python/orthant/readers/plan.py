@@ -1,6 +1,7 @@
 """Settles what depends on all the files of a request, and on the dataset that they join, before any is read."""
 
 import contextlib
+import functools
 import json
 import os
 from collections.abc import Iterator
@@ -64,13 +65,19 @@ def _usual_table(root_files: list[str], stored: Stored) -> UsualTable | None:
     return None
 
 
-def _stand_ins(formats: dict[str, str], stored: Stored) -> dict[tuple[str, int], list[Column]]:
+@functools.lru_cache(1)  # a query on files asks twice: for the columns' names, and then for values
+def _distinct_fields(formats: tuple[tuple[str, str], ...]) -> list[pa.Field]:
     fields: dict[pa.Field, None] = {}
     last = None
-    for path, kind in formats.items():
+    for path, kind in formats:
         with contextlib.suppress(BadFileError), blaming(path):
             if kind != "root" and (schema := schema_of(path, kind)) != last:
                 fields |= dict.fromkeys(last := schema)
+    return list(fields)
+
+
+def _stand_ins(formats: dict[str, str], stored: Stored) -> dict[tuple[str, int], list[Column]]:
+    fields = _distinct_fields(tuple(formats.items()))
     if not any(map(may_be_untyped, fields)) and all(column.item != "null" for column in stored.columns):
         return {}
     return stand_ins([*stored.columns, *columns_of(fields)])

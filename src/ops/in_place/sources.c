@@ -52,10 +52,23 @@ bool ort_names_files(const char *location) {
            (!is_dataset(location) && ort_holds_events(location));
 }
 
+ort_status ort_check_not_mixed(const char *const *locations, size_t count, ort_error *err) {
+    const char *folder = NULL;
+    bool has_files = false;
+    for (size_t i = 0; i < count; i++) {
+        struct stat facts;
+        if (stat(locations[i], &facts) != 0) continue;
+        if (!S_ISDIR(facts.st_mode)) has_files = true;
+        else if (!folder && ort_holds_events(locations[i])) folder = locations[i];
+    }
+    if (!folder || !has_files) return ORTHANT_OK;
+    return ort_fail(err, ORTHANT_INVALID, "'%s' is not a file; give files, or folders of them, but not both", folder);
+}
+
 static ort_status add_path(const char *path, ort_arena *arena, ort_buffer *paths, ort_error *err) {
     char here[PATH_MAX] = "", whole[2 * PATH_MAX];
     if (*path != '/' && !getcwd(here, sizeof here))
-        return ort_fail(err, ORTHANT_IO, "cannot find the working directory: %s", strerror(errno));
+        return ort_fail(err, ORTHANT_IO, "cannot find the working directory: %s", ort_cause(errno));
     snprintf(whole, sizeof whole, "%s%s%s", here, *here ? "/" : "", path + (strncmp(path, "./", 2) == 0 ? 2 : 0));
     const char *kept = ort_arena_text(arena, whole, strlen(whole));
     ort_buffer_add(paths, &kept, sizeof kept);
@@ -85,7 +98,7 @@ static ort_status add_state(const char *path, ort_buffer *state, ort_error *err)
     FTS *tree = access(path, R_OK) == 0 ? fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, by_name) : NULL;
     if (!tree)
         return ort_fail(err, errno == ENOENT || errno == ENOTDIR ? ORTHANT_NOT_FOUND : ORTHANT_IO, "'%s': %s", path,
-                        strerror(errno));
+                        ort_cause(errno));
     for (const FTSENT *entry; (entry = fts_read(tree));) {
         if (entry->fts_info != FTS_F) continue;
         const struct stat *facts = entry->fts_statp;
