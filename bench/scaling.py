@@ -12,7 +12,7 @@ def measure(args, source, copies):
     threads = ["--threads", str(args.threads)]
     with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
         dataset = Path(scratch) / "events.ort"
-        figures = {"build": watch([args.orthant, "build", dataset, *[source] * copies, *threads], 0.02)}
+        figures = {"build": watch([args.orthant, "build", dataset, *[source] * copies, "--repeat", *threads], 0.02)}
         for name in args.queries:
             script = QUERIES / f"{name}.py"
             *_, peak = watch([args.orthant, "query", dataset, script, *threads], 0.002)
