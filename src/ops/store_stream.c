@@ -12,6 +12,7 @@
 #include "ops/output.h"
 #include "ops/reorganize.h"
 #include "ops/reorganize/sorting.h"
+#include "ops/revise.h"
 #include "ops/target.h"
 
 static const char source_name[] = "memory";
@@ -23,8 +24,6 @@ typedef struct request {
     const ort_build_options *options;
     bool replace;
 } request;
-
-static void close_writer(void *writer) { ort_table_writer_close(writer); }
 
 static ort_arrow_import *open_stream(ort_work *work, const ort_dataset *dataset, struct ArrowArrayStream *stream) {
     ort_arrow_import *import = ort_arrow_import_open(work, stream);
@@ -42,9 +41,7 @@ static ort_arrow_import *open_stream(ort_work *work, const ort_dataset *dataset,
 
 static ort_table_writer *open_writer(ort_work *work, ort_dataset *dataset, const ort_table_options *options,
                                      const ort_batch *schema) {
-    ort_table_writer *writer;
-    ORTHANT_DO(work, ort_table_writer_open(dataset, options, &writer, ort_work_error(work)));
-    ort_work_defer(work, close_writer, writer);
+    ort_table_writer *writer = ort_open_revising_writer(work, dataset, options, schema, NULL);
     ORTHANT_DO(work, ort_table_writer_declare(writer, schema, source_name, ort_work_error(work)));
     return writer;
 }
