@@ -33,6 +33,8 @@ OPERATIONS = {
     "events": COMMON | {"sort": "reorganize d.ort --sort-by v0"},
     "grid": COMMON | {"reorganize": "reorganize d.ort --leaf-shape time=2"},
 }
+# uproot's time to start a TTree grows with the square of its branches: measure that with --columns 150.
+USUAL = {name for operations in OPERATIONS.values() for name in operations} - {"export .root"}
 
 
 def write_events(path, width, part):
@@ -82,7 +84,7 @@ def costs(args, kind, width):
         first = once(words)
         return min([first, *(once(words) for _ in range(args.repeat - 1 if first[0] < 1 else 0))])
 
-    return {name: least(words) for name, words in OPERATIONS[kind].items() if not args.only or name in args.only}
+    return {name: least(words) for name, words in OPERATIONS[kind].items() if name in args.only}
 
 
 def main():
@@ -90,7 +92,7 @@ def main():
     parser.add_argument("folder", type=Path, help="where the data is made")
     parser.add_argument("--columns", type=int, default=500, help="the smaller number")
     parser.add_argument("--kinds", nargs="+", choices=OPERATIONS, default=list(OPERATIONS))
-    parser.add_argument("--only", nargs="+", help="these operations alone")
+    parser.add_argument("--only", nargs="+", default=USUAL, help="these operations alone, such as 'export .root'")
     parser.add_argument("--repeat", type=int, default=3, help="of an operation that takes under a second")
     parser.add_argument("--orthant", default="orthant")
     args = parser.parse_args()
