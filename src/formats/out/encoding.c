@@ -21,7 +21,7 @@ typedef struct encoding {
     uint64_t marks[MOST_MARKS]; /* the bits of the stored values that mean "missing"; the first is written */
     bool has_missing, inexact;
     ort_buffer *scratch;
-    bool watches_range;
+    bool is_netcdf, watches_range;
     ort_value_range range; /* of the stored values */
 } encoding;
 
@@ -182,7 +182,8 @@ static void check_values(ort_work *work, encoding *self, ort_dtype stored, json_
 /* The same, and gives whether a good value equals NetCDF's default fill, which readers mask unless another is declared.
  * They take none for bytes. */
 static bool check_undeclared(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
-    bool may_clash = !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
+    bool may_clash =
+        self->is_netcdf && !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
     if (may_clash) {
         self->marks[self->mark_count++] = default_fill(stored);
         check_values(work, self, stored, attributes, room);
@@ -219,7 +220,7 @@ static bool settle(ort_work *work, encoding *self, ort_dtype stored, json_t *att
 }
 
 static bool settle_as_imported(ort_work *work, encoding *self, json_t *attributes, ort_dtype *stored,
-                               bool typed_attributes, ort_buffer *room) {
+                               ort_buffer *room) {
     bool reinterpreted = ort_attribute_is(attributes, "_Unsigned", "true");
     ort_dtype file_dtype = self->grid->variables[self->variable].facts.file_dtype;
     if (file_dtype < ORTHANT_DTYPE_INT8 || file_dtype > ORTHANT_DTYPE_FLOAT64) return false;
@@ -229,8 +230,8 @@ static bool settle_as_imported(ort_work *work, encoding *self, json_t *attribute
     *stored = reinterpreted ? as_signed(file_dtype) : file_dtype;
     self->packed = self->scale != 1 || self->offset != 0 || (self->from != self->to && is_float(self->from));
     if (self->packed ? !is_float(self->from) : self->from != self->to) return false;
-    /* Readers would unpack it to float64, where it was float32. */
-    if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && (!typed_attributes || self->to == ORTHANT_DTYPE_FLOAT64))
+    /* Readers would unpack it to float64, where it was float32: Zarr's attributes have no types. */
+    if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && (!self->is_netcdf || self->to == ORTHANT_DTYPE_FLOAT64))
         return false;
     return settle(work, self, *stored, attributes, room);
 }
@@ -243,8 +244,12 @@ static void settle_plainly(ort_work *work, encoding *self, json_t *attributes, o
         ort_work_set(work, attributes, "_FillValue",
                      json_pack("{sss[s]}", "dtype", ort_dtype_name(own), "values", "nan"));
     for (int wide = 0; wide < 2; wide++) {
-        *self = (encoding){self->grid, self->variable, self->from, wide ? ORTHANT_DTYPE_INT64 : own,
-                           .scratch = self->scratch};
+        *self = (encoding){self->grid,
+                           self->variable,
+                           self->from,
+                           wide ? ORTHANT_DTYPE_INT64 : own,
+                           .scratch = self->scratch,
+                           .is_netcdf = self->is_netcdf};
         if (settle(work, self, self->to, attributes, room)) break;
         if (wide)
             ort_raise(work, ORTHANT_BAD_DATA, "variable '%s' has missing cells, and no value is free to mark them",
@@ -263,7 +268,7 @@ static void note_error(ort_work *work, json_t *attributes, double error) {
     ort_work_set(work, attributes, "max_abs_error", json_real(error));
 }
 
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool typed_attributes) {
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf) {
     ort_assembly *encoded = ort_assembly_make(work, grid->attributes);
     ort_buffer *room = ort_work_buffer(work), *scratch = ort_work_buffer(work);
 
@@ -274,8 +279,9 @@ ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool typed_attributes
         }
         ort_grid_variable variable = ort_assembly_adopt(encoded, grid, grid->variables[i]);
         json_t *attributes = ort_work_parse(work, variable.attributes);
-        encoding *self = ort_work_copy(work, &(encoding){grid, i, variable.dtype, .scratch = scratch}, sizeof *self);
-        if (!settle_as_imported(work, self, attributes, &variable.dtype, typed_attributes, room)) {
+        encoding *self = ort_work_copy(
+            work, &(encoding){grid, i, variable.dtype, .scratch = scratch, .is_netcdf = is_netcdf}, sizeof *self);
+        if (!settle_as_imported(work, self, attributes, &variable.dtype, room)) {
             settle_plainly(work, self, attributes, room);
             variable.dtype = self->to;
         }

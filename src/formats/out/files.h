@@ -5,9 +5,8 @@
 #include "formats/out/rows.h"
 
 /* The grid as a file stores it: packed again where that is exact, with fill values where cells are missing, and with
- * attributes to match. It reads a variable through, where that decides how it can be stored.
- * Without `typed_attributes` a scale_factor is read as float64, so what was unpacked in float32 stays unpacked. */
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool typed_attributes);
+ * attributes to match. It reads a variable through, where that decides how it can be stored. */
+ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf);
 
 /* Both take an encoded grid. */
 void ort_write_netcdf(ort_work *work, const char *path, ort_grid *grid);
