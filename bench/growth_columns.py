@@ -10,6 +10,7 @@ import netCDF4
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+
 from measure import cpu_of_children
 
 FACTOR, MOST_GROWTH = 10, 12
@@ -98,9 +99,8 @@ def main():
     args = parser.parse_args()
     args.orthant = Path(shutil.which(args.orthant)).absolute()
 
-    print(
-        f"| From {args.columns} to {FACTOR * args.columns} columns | CPU seconds | Times | Disk, times |\n|---|---|---|---|"
-    )
+    print(f"| From {args.columns} to {FACTOR * args.columns} columns | CPU seconds | Times | Disk, times |")
+    print("|---|---|---|---|")
     worst = 0
     for kind in args.kinds:
         few, many = (costs(args, kind, width) for width in (args.columns, FACTOR * args.columns))

@@ -47,7 +47,6 @@ def build(
     *,
     append: bool = False,
     replace: bool = False,
-    repeat: bool = False,
     columns: Columns = None,
     labels: Mapping[str, bool | int | float | str] | None = None,
     friends: Sequence[Files] = (),
@@ -62,8 +61,7 @@ def build(
     ``source`` is files (a path, a glob or a list of them), an awkward array, an Arrow table or stream, a pandas frame,
     a dict of columns, or an xarray Dataset. ``abstracts`` has the options of ``Dataset.abstract`` for each name.
     ``workload``, ``sort_by`` and ``constants`` are as for ``Dataset.reorganize``.
-    With ``repeat``, an append adds a file even if the dataset has it already.
-    The other options are those of ``orthant build``, as in ``leaf_size=1000``.
+    The other options are those of ``orthant build``, as in ``leaf_size=1000`` or ``repeat=True``.
     """
     target, patterns = dataset_location(location), column_list(columns)
     check_for_build(options)
@@ -72,7 +70,7 @@ def build(
     options = option_texts(options)
     label_texts = [_label_text(*label) for label in (labels or {}).items()]
     call = Call("build", script=None, append=append, replace=replace, columns=patterns, label=label_texts, **options)
-    call.set(repeat=repeat, sort_by=sort_text(sort_by, constants, lambda _: False))
+    call.set(sort_by=sort_text(sort_by, constants, lambda _: False))
     anticipate(call, workload, constants, lambda _: False)
     for chain in map(_paths, [friends] if isinstance(friends, str | os.PathLike) else friends):
         call.set(friend=chain[:1], friend_file=chain[1:])
@@ -93,7 +91,7 @@ def build(
         from .tables import store_table
 
         if unfit := sorted(
-            options.keys() - {"leaf_size", "pack_size", "pack_columns", "device", "memory", "threads"}
+            options.keys() - {"leaf_size", "pack_size", "pack_columns", "device", "memory", "threads", "repeat"}
         ) or (["friends"] if friends else []):
             raise UsageError(f"{unfit[0]}= does not apply to events in memory")
         store_table(call, target, source, patterns, labels or {}, append=append)

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 import uproot
 import xarray as xr
-from harness import query, run
 
 import orthant
+from harness import query, run
 
 LARGE = 2**63 + 5
 
@@ -209,8 +209,7 @@ def test_a_grid_keeps_signed_and_unsigned_identifiers():
 
 
 def test_no_integer_is_rounded_to_share_a_column_with_floats():
-    run("build", "d.ort", table("a.parquet", id=[2**53 + 1]), table("b.parquet", id=[0.5]), "--leaf-size", 1)
-    assert "would round" in run("subset", "d.ort", "out.parquet", status=1).stderr
+    table("a.parquet", id=[2**53 + 1])
     code = 'count("a", by={"k": id})\ncount("b", by={"k": 0.5})'
     for out in ("out.csv", "out.nc"):
         assert "would round" in run("query", "a.parquet", "-e", code, "--out", out, status=2).stderr

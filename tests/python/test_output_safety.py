@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import xarray as xr
-from harness import run
 
 import orthant
+from harness import run
 
 COUNT = ("-e", 'count("n")')
 MAP = ("-e", 'mean("m", x, by=t)')

@@ -33,7 +33,7 @@ def steps(first, count):
 
 
 def function_query():
-    count("n")  # noqa: F821
+    count("n")
 
 
 @pytest.mark.filterwarnings("ignore:.* is set, but")
