@@ -257,6 +257,33 @@ void ort_run_query(ort_compiler *c, const ort_syntax *body) {
     run(c, body);
 }
 
+/* Whether there are many of these paths, and all return one constant, as the cuts in a function do. */
+static bool are_many_alike(const path *paths) {
+    enum { FEW = 8 };
+    for (const path *way = paths; way; way = way->next)
+        if (!ort_is_known(way->returned) || way->returned->node != paths->returned->node) return false;
+    return count_paths(paths) > FEW;
+}
+
+static ort_val returned_by(ort_compiler *c, const path *way, ort_context start) {
+    return way->context.domain == start.domain ? way->returned
+                                               : ort_carry(c, way->returned, (ort_move){.outer = start.domain});
+}
+
+static ort_val value_returned(ort_compiler *c, const path *last, ort_context start) {
+    if (!last) return NULL;
+    ort_val result = returned_by(c, last, start), test = taken(c, last, start);
+    /* It then matters only whether an item took the last path. */
+    bool are_alike = are_many_alike(last->next);
+    result = are_alike ? ort_choose(c, test, result, last->next->returned) : ort_taint(c, result, test->fault);
+    for (const path *way = last->next; way; way = way->next) {
+        ort_val returned = returned_by(c, way, start);
+        test = taken(c, way, start);
+        result = are_alike ? ort_taint(c, result, test->fault) : ort_choose(c, test, returned, result);
+    }
+    return result;
+}
+
 ort_val ort_run_function(ort_compiler *c, ort_val function, ort_frame *frame) {
     const ort_syntax *syntax = function->syntax;
     size_t depth = 0;
@@ -282,13 +309,5 @@ ort_val ort_run_function(ort_compiler *c, ort_val function, ort_frame *frame) {
     c->frame = caller;
     c->here = start;
     c->graph.at = at;
-    ort_val result = NULL;
-    for (const path *way = call.arrivals; way; way = way->next) {
-        ort_val returned = way->context.domain == start.domain
-                               ? way->returned
-                               : ort_carry(c, way->returned, (ort_move){.outer = start.domain}),
-                test = taken(c, way, start);
-        result = result ? ort_choose(c, test, returned, result) : ort_taint(c, returned, test->fault);
-    }
-    return result;
+    return value_returned(c, call.arrivals, start);
 }

@@ -1,14 +1,17 @@
 /* Finds the first row that Python would have raised on. */
 
-#include "exec/evaluator.h"
+#include "exec/collector.h"
 
 static bool is_clean(ort_evaluator *e, const ort_node *fault);
 
 static bool find_clean(ort_evaluator *e, const ort_node *fault) {
+    ort_advance_to(e, fault->domain);
     size_t n = ort_size_of(e, fault->domain);
     if (!n) return true;
     switch (fault->op) {
-    case ORTHANT_FAULT: return ort_truth_of(e, fault->args[0], n) == ORTHANT_NEVER;
+    case ORTHANT_FAULT:
+        ort_advance_to_truth(e, fault->args[0]);
+        return ort_truth_of(e, fault->args[0], n) == ORTHANT_NEVER;
     case ORTHANT_FIRST_FAULT: return is_clean(e, fault->args[0]) && is_clean(e, fault->args[1]);
     case ORTHANT_SELECT: return is_clean(e, fault->args[1]) && is_clean(e, fault->args[2]);
     case ORTHANT_GATHER:
@@ -31,8 +34,10 @@ static bool is_clean(ort_evaluator *e, const ort_node *fault) {
 ort_failure ort_first_failure(ort_evaluator *e, const ort_check *const *checks, size_t count) {
     ort_failure first = {0};
     for (size_t i = 0; i < count; i++) {
+        ort_advance_to(e, checks[i]->domain);
         size_t n = ort_size_of(e, checks[i]->domain), item = 0;
         if (!n || is_clean(e, checks[i]->fault)) continue;
+        ort_advance_to(e, checks[i]->fault);
         const int64_t *faults = ort_vector_of(e, checks[i]->fault, n);
         while (item < n && !faults[item]) item++;
         if (item == n) continue;

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "exec/evaluator.h"
+#include "exec/collector.h"
 
 static const int32_t *counting_numbers(ort_evaluator *e, size_t n) {
     if (n > e->counted) {
@@ -52,6 +52,17 @@ static _Noreturn void refuse_items(ort_evaluator *e, const ort_node *expansion) 
     ort_trap_raise(&e->trap, ORTHANT_INVALID);
 }
 
+/* Gives the number of its items, unless it is a stored list. */
+static size_t compute_offsets(ort_evaluator *e, const ort_node *expansion, size_t above) {
+    int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
+    size_t size = 0;
+    if (above && is_stored_list(e, expansion)) e->kernels->rebase(above, stored_offsets(e, expansion), offsets);
+    else size = e->kernels->count_offsets(above, ort_vector_of(e, expansion->args[0], above), offsets);
+    ort_slot_of(e, expansion)->data = offsets;
+    if (e->collector) ort_collector_note(e->collector, expansion);
+    return size;
+}
+
 static void compute_expansion(ort_evaluator *e, const ort_node *expansion, size_t above, ort_slot *out) {
     if (above && is_stored_list(e, expansion)) {
         const int32_t *offsets = stored_offsets(e, expansion);
@@ -59,9 +70,7 @@ static void compute_expansion(ort_evaluator *e, const ort_node *expansion, size_
         out->data = NULL;
         return;
     }
-    int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
-    out->size = e->kernels->count_offsets(above, ort_vector_of(e, expansion->args[0], above), offsets);
-    out->data = offsets;
+    out->size = compute_offsets(e, expansion, above);
     if (out->size > ORTHANT_MAX_ROW_ITEMS) refuse_items(e, expansion);
 }
 
@@ -74,13 +83,12 @@ void ort_compute_domain(ort_evaluator *e, const ort_node *domain) {
 }
 
 const int32_t *ort_offsets_of(ort_evaluator *e, const ort_node *domain) {
-    if (domain->op == ORTHANT_EXPAND && ort_values_of(e, domain)) return ort_values_of(e, domain);
     size_t above = ort_size_of(e, domain->domain);
-    int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
     if (domain->op == ORTHANT_EXPAND) {
-        e->kernels->rebase(above, stored_offsets(e, domain), offsets);
-        return ort_slot_of(e, domain)->data = offsets;
+        if (!ort_values_of(e, domain)) compute_offsets(e, domain, above);
+        return ort_values_of(e, domain);
     }
+    int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
     ort_verdict foreseen = ort_prune_truth(&e->pruner, domain->args[0]);
     if (foreseen == ORTHANT_UNKNOWN) e->kernels->mask_offsets(above, ort_vector_of(e, domain->args[0], above), offsets);
     for (size_t i = 0; foreseen != ORTHANT_UNKNOWN && i <= above; i++)

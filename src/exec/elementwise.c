@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "exec/evaluator.h"
+#include "exec/collector.h"
 
 enum { TILE_BYTES = ORTHANT_TILE * sizeof(ort_scalar) + ORTHANT_PADDING };
 
@@ -13,8 +13,7 @@ bool ort_is_elementwise(const ort_node *node) {
            node->op == ORTHANT_GATHER_SUM || node->op == ORTHANT_MASS_OF_SUM;
 }
 
-/* These look at their first operand before they ask for the others. */
-static bool is_lazy(const ort_node *node) {
+bool ort_is_lazy(const ort_node *node) {
     return node->op == ORTHANT_AND || node->op == ORTHANT_OR || node->op == ORTHANT_SELECT ||
            node->op == ORTHANT_SELECT_BOOL;
 }
@@ -39,7 +38,7 @@ void ort_plan_tiles(ort_evaluator *e) {
     }
     for (size_t i = 0; i < program->node_count; i++) {
         const ort_node *node = program->nodes[i];
-        if (!ort_is_elementwise(node) || is_lazy(node) || is_cut(node) || e->slots[i].twin ||
+        if (!ort_is_elementwise(node) || ort_is_lazy(node) || is_cut(node) || e->slots[i].twin ||
             node->type == ORTHANT_INDEX)
             continue;
         unsigned depth = 1;
@@ -211,15 +210,16 @@ static const void *with_twin(ort_evaluator *e, const ort_node *node, size_t n) {
         e->kernels->sine_and_cosine(count, operand_tile(e, node->args[0], start, count, &(uint8_t *){e->tiles}),
                                     sines + start, cosines + start);
     }
-    ort_slot *twin = ort_slot_of(e, ort_slot_of(e, node)->twin);
-    twin->data = other;
-    twin->batch = e->batch;
+    const ort_node *twin = ort_slot_of(e, node)->twin;
+    if (e->collector && !ort_is_computed(e, twin)) ort_collector_note(e->collector, twin);
+    ort_slot_of(e, twin)->data = other;
+    ort_slot_of(e, twin)->batch = e->batch;
     return own;
 }
 
 const void *ort_compute_elementwise(ort_evaluator *e, const ort_node *node, size_t n) {
     if (ort_slot_of(e, node)->twin) return with_twin(e, node, n);
-    const void *decided = is_lazy(node) ? shortcut(e, node, n) : narrow_cut(e, node, n);
+    const void *decided = ort_is_lazy(node) ? shortcut(e, node, n) : narrow_cut(e, node, n);
     if (decided || (decided = difference_cut(e, node, n))) return decided;
     prepare(e, node);
     if (node->op == ORTHANT_GATHER && node->type == ORTHANT_INDEX)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "exec/collector.h"
+
 enum { MOST_BATCH_BYTES = 16 << 20, LONG_LIST = 4 };
 
 void ort_evaluator_init(ort_evaluator *e, const ort_program *program, bool prune) {
@@ -12,11 +14,13 @@ void ort_evaluator_init(ort_evaluator *e, const ort_program *program, bool prune
     ort_leaf_init(&e->leaf, program, &e->trap);
     e->slots = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count * sizeof *e->slots));
     ort_plan_tiles(e);
+    e->collector = ort_collector_open(e);
 }
 
 void ort_evaluator_free(ort_evaluator *e) {
     ort_pruner_free(&e->pruner);
     ort_leaf_free(&e->leaf);
+    ort_collector_close(e->collector);
     ort_arena_free(&e->arena);
     ort_arena_free(&e->lasting);
 }
@@ -26,6 +30,7 @@ void ort_begin_batch(ort_evaluator *e, size_t first, size_t rows) {
     e->rows = rows;
     e->batch++;
     ort_arena_reset(&e->arena);
+    if (e->collector) ort_collector_begin_batch(e->collector);
 }
 
 void *ort_batch_memory(ort_evaluator *e, size_t count, ort_type type) {
@@ -161,6 +166,7 @@ void ort_compute(ort_evaluator *e, const ort_node *node) {
     } else {
         size_t n = ort_size_of(e, node->domain);
         slot->data = n ? compute_vector(e, node, n) : nothing;
+        if (n && e->collector) ort_collector_note(e->collector, node);
     }
     slot->batch = e->batch;
 }

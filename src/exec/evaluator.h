@@ -1,7 +1,7 @@
 /* evaluator.h: computes a program's nodes for one batch of rows, each when it is first needed. What no item
  * needs is never computed, and its columns are never read. For one thread.
  *
- * Vectors live until the next batch, and are padded. Failures raise on the trap. */
+ * Vectors are padded, and live until the next batch or collection (see collector.h). Failures raise on the trap. */
 #pragma once
 
 #include "exec/failure.h"
@@ -24,6 +24,8 @@ typedef struct ort_slot {
     struct ort_patterns *patterns;
 } ort_slot;
 
+typedef struct ort_collector ort_collector;
+
 typedef struct ort_evaluator {
     const ort_program *program;
     const ort_kernels *kernels;
@@ -35,6 +37,7 @@ typedef struct ort_evaluator {
     bool wants_fewer_rows; /* why the trap was raised */
     ort_slot *slots;
     ort_arena arena, lasting;
+    ort_collector *collector; /* NULL for a small plan */
     uint8_t *tiles;
     const int32_t *counting; /* 0, 1, 2, ... */
     size_t counted;
@@ -68,6 +71,7 @@ ort_verdict ort_truth_of(ort_evaluator *e, const ort_node *mask, size_t count);
 
 /* elementwise.c: maps, columns and gathers. `n` is not 0. */
 bool ort_is_elementwise(const ort_node *node);
+bool ort_is_lazy(const ort_node *node); /* it looks at its first operand before it asks for the others */
 void ort_plan_tiles(ort_evaluator *e);
 const void *ort_compute_elementwise(ort_evaluator *e, const ort_node *node, size_t n);
 

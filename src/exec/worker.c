@@ -2,18 +2,23 @@
 
 #include "base/caller.h"
 #include "base/threads.h"
+#include "exec/collector.h"
 #include "prune/shares.h"
 
 enum {
-    BATCH_BYTES = 384 << 10, /* of vectors: well within the second cache */
-    FEWEST_BATCH_ROWS = 256, /* below this, calls cost more than cache misses do */
+    BATCH_BYTES = 384 << 10,      /* of vectors: well within the second cache */
+    FEWEST_BATCH_ROWS = 256,      /* below this, calls cost more than cache misses do */
+    FEWEST_COLLECTED_ROWS = 2048, /* the same for a large plan, whose nodes miss the cache themselves */
     MOST_BATCH_ROWS = 8192,
-    BYTES_FOR_A_NODE = 1024, /* a large plan gets larger batches, or its vectors would be too short to pay */
-    LARGE_BATCH_BYTES = 3 << 20,
+    KEPT_BYTES = 256 << 10, /* that a collector should have to keep at once */
 };
 
 static void *lasting(ort_worker *w, size_t count, size_t size) {
     return ort_trap_memory(&w->evaluator.trap, ort_arena_zeroed(&w->evaluator.lasting, count * size));
+}
+
+static size_t fewest_batch_rows(const ort_worker *w) {
+    return w->evaluator.collector ? FEWEST_COLLECTED_ROWS : FEWEST_BATCH_ROWS;
 }
 
 static void set_up(ort_worker *w) {
@@ -30,7 +35,7 @@ static void set_up(ort_worker *w) {
     w->inputs = lasting(w, most_inputs, sizeof *w->inputs);
     w->checks = lasting(w, program->check_count, sizeof(void *));
     w->sinks = lasting(w, program->sink_count, sizeof(void *));
-    w->batch_rows = FEWEST_BATCH_ROWS;
+    w->batch_rows = fewest_batch_rows(w);
     if (w->task->options->remember)
         ort_trap_check(&e->trap, ort_learner_init(&w->learner, program, w->budget, e->trap.err));
     w->unread = (ort_unread){program, {.budget = w->budget}};
@@ -73,11 +78,13 @@ static void fill(ort_worker *w, const ort_sink *sink) {
     ort_evaluator *e = &w->evaluator;
     ort_tally *tally = &w->tallies[sink->result];
     const ort_result_spec *spec = tally->spec;
+    ort_advance_to(e, sink->domain);
     ort_placed_cells cells = {&e->pruner.orthant->box, e->first, ort_size_of(e, sink->domain)};
     if (!cells.count) return;
     if (spec->lattice)
         cells.in_one_group = ort_lattice_group(spec->lattice, spec->space->rank, cells.box, &cells.group);
     bool skips_places = spec->lattice && (cells.in_one_group || is_every_row(e, sink->domain));
+    for (size_t i = skips_places; i < sink->input_count; i++) ort_advance_to(e, sink->inputs[i].node);
     for (size_t i = skips_places; i < sink->input_count; i++) {
         size_t count = ort_size_of(e, sink->inputs[i].domain);
         const float *narrow =
@@ -93,14 +100,26 @@ static void fill(ort_worker *w, const ort_sink *sink) {
     else ort_tally_add(tally, cells.count, w->inputs);
 }
 
-static void take_steps(ort_worker *w) {
+/* Runs the leaf's checks that are among the program's first `count`. False if a row fails any check. */
+static bool passes_checks(ort_worker *w, size_t count) {
     ort_evaluator *e = &w->evaluator;
-    ort_trap_check(&e->trap, ort_check_interrupt(e->trap.err));
-    if (!w->step) {
-        if ((w->failure = ort_first_failure(e, w->checks, w->check_count)).fault) return;
-        w->step++;
+    size_t first = w->done.checks, end = first;
+    while (end < w->check_count && (size_t)(w->checks[end] - e->program->checks) < count) end++;
+    /* An earlier row may fail a later check. */
+    if (end > first && ort_first_failure(e, w->checks + first, end - first).fault)
+        w->failure = ort_first_failure(e, w->checks + first, w->check_count - first);
+    w->done.checks = end;
+    return !w->failure.fault;
+}
+
+/* Each check runs beside the sink that needs it, so that the vectors that they share can be freed early. */
+static void take_steps(ort_worker *w) {
+    ort_trap_check(&w->evaluator.trap, ort_check_interrupt(w->evaluator.trap.err));
+    for (; w->done.sinks < w->sink_count; w->done.sinks++) {
+        if (!passes_checks(w, w->sinks[w->done.sinks]->checks_before)) return;
+        fill(w, w->sinks[w->done.sinks]);
     }
-    for (; w->step <= w->sink_count; w->step++) fill(w, w->sinks[w->step - 1]);
+    passes_checks(w, SIZE_MAX);
 }
 
 /* Each function that may raise is called through here, by one that may not. */
@@ -113,26 +132,26 @@ static ort_status attempt(ort_worker *w, void (*work)(ort_worker *)) {
 }
 
 /* Rows that need too much memory together are halved, and go on from the step that they had reached. */
-static ort_status run_batch(ort_worker *w, size_t first, size_t rows, size_t step) {
+static ort_status run_batch(ort_worker *w, size_t first, size_t rows, ort_steps done) {
     ort_begin_batch(&w->evaluator, first, rows);
-    w->step = step;
+    w->done = done;
     ort_status status = attempt(w, take_steps);
     if (status == ORTHANT_OK) ort_learner_see_batch(&w->learner, &w->evaluator);
     if (!w->evaluator.wants_fewer_rows) return status;
-    step = w->step;
+    done = w->done;
     w->batch_rows = ORTHANT_MIN(w->batch_rows, rows / 2);
-    ORTHANT_TRY(run_batch(w, first, rows / 2, step));
-    return w->failure.fault ? ORTHANT_OK : run_batch(w, first + rows / 2, rows - rows / 2, step);
+    ORTHANT_TRY(run_batch(w, first, rows / 2, done));
+    return w->failure.fault ? ORTHANT_OK : run_batch(w, first + rows / 2, rows - rows / 2, done);
 }
 
 static void adapt_batch_rows(ort_worker *w) {
     const ort_evaluator *e = &w->evaluator;
     if (e->rows < w->batch_rows) return;
-    size_t room = ORTHANT_MIN(e->program->node_count * BYTES_FOR_A_NODE, (size_t)LARGE_BATCH_BYTES);
-    room = ORTHANT_MAX(room, (size_t)BATCH_BYTES);
-    bool cheap = 2 * e->arena.total < (w->batch_rows < FEWEST_BATCH_ROWS ? (size_t)16 * BATCH_BYTES : room);
+    size_t kept = e->collector ? ort_collector_peak(e->collector) : 0;
+    size_t used = kept ? kept : e->arena.total, room = kept ? KEPT_BYTES : BATCH_BYTES;
+    bool cheap = 2 * used < (w->batch_rows < fewest_batch_rows(w) ? 16 * room : room);
     if (cheap && w->batch_rows < MOST_BATCH_ROWS) w->batch_rows *= 2;
-    else if (e->arena.total > 2 * room && w->batch_rows >= (size_t)2 * FEWEST_BATCH_ROWS) w->batch_rows /= 2;
+    else if (used > 2 * room && w->batch_rows >= 2 * fewest_batch_rows(w)) w->batch_rows /= 2;
 }
 
 static bool is_outranked(ort_worker *w, const ort_sink *sink) {
@@ -217,7 +236,7 @@ static ort_status visit(ort_worker *w, size_t index) {
     ort_learner_begin_leaf(&w->learner, e);
     for (size_t first = 0, end = w->run.boxes[index].cells, rows; first < end && !w->failure.fault; first += rows) {
         rows = ORTHANT_MIN(w->batch_rows, end - first);
-        ORTHANT_TRY(run_batch(w, first, rows, 0));
+        ORTHANT_TRY(run_batch(w, first, rows, (ort_steps){0}));
         adapt_batch_rows(w);
     }
     if (!w->failure.fault) ort_learner_end_leaf(&w->learner, e, w->checks, w->check_count);

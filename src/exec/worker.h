@@ -6,6 +6,11 @@
 #include "exec/learner.h"
 #include "result/tally.h"
 
+/* How many of a leaf's checks and sinks have been run. */
+typedef struct ort_steps {
+    size_t checks, sinks;
+} ort_steps;
+
 typedef struct ort_worker {
     ort_evaluator evaluator;
     ort_walk *walk;
@@ -18,7 +23,7 @@ typedef struct ort_worker {
     size_t check_count, sink_count;
     ort_vector *inputs;
     size_t batch_rows;
-    size_t step; /* of the batch: 0 for its checks, then each sink */
+    ort_steps done; /* of the batch */
     ort_failure failure;
     ort_unread unread;
     ort_learner learner;

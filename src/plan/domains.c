@@ -90,10 +90,13 @@ ort_node *ort_widen(ort_graph *g, ort_node *x, ort_node *outer) {
 
 ort_node *ort_reached(ort_graph *g, ort_node *inner, ort_node *outer) {
     if (inner == outer) return ort_bool(g, true);
-    ort_node **known = &ort_memo_at(g, (ort_memo_key){ORTHANT_MEMO_REACHED, inner, outer})->node;
-    if (*known) return *known;
-    ort_node *above = ort_reached(g, inner->domain, outer);
-    return *known = ORTHANT_APPLY(g, outer, ORTHANT_AND, above, ort_widen(g, inner->args[0], outer));
+    /* Far down, the items that are left mark their ancestors, so that the masks between need not be kept. The first
+     * masks still take part, since an index can search for those. */
+    bool is_far = inner->level - outer->level > STRIDE;
+    ort_node *above = ort_reached(g, is_far ? ancestor_at(inner, outer->level + STRIDE) : inner->domain, outer);
+    return ORTHANT_APPLY(g, outer, ORTHANT_AND, above,
+                         is_far ? ort_reduce(g, ORTHANT_REDUCE_FIRST_BOOL, ort_bool(g, true), inner, outer)
+                                : ort_widen(g, inner->args[0], outer));
 }
 
 ort_node *ort_gather(ort_graph *g, ort_node *x, ort_node *positions) {

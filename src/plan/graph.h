@@ -63,7 +63,8 @@ struct ort_node {
     ort_scalar value;
 
     /* The rest is not part of a node's identity. */
-    const char *at; /* where the query first asked for it */
+    unsigned slot, uses, pass; /* set by ort_program_finish */
+    const char *at;            /* where the query first asked for it */
     unsigned id, chain, level;
     ort_node *base; /* of a domain: the nearest one at or above it that is not a filter */
     ort_node *jump; /* of a domain: an ancestor, chosen so that any ancestor is a few jumps away */
@@ -75,7 +76,6 @@ struct ort_node {
     size_t steps;         /* and then the dimension's length */
     const void *table;    /* and its value at each step, once that is asked for */
     ort_node *rewritten;
-    unsigned pass, slot, uses; /* set by ort_program_finish */
 };
 
 typedef struct ort_graph {

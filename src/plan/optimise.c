@@ -2,7 +2,7 @@
  * Here they collapse, so that a value moves once however far it goes. */
 #include <string.h>
 
-#include "plan/program.h"
+#include "plan/order.h"
 
 typedef struct scheduler {
     ort_graph *graph;
@@ -15,15 +15,21 @@ typedef struct scheduler {
 
 typedef ort_node *(*root_visitor)(scheduler *, ort_node *);
 
+static void visit_sink(scheduler *s, ort_sink *sink, root_visitor visit) {
+    sink->domain = visit(s, sink->domain);
+    for (ort_input *input = sink->inputs; input < sink->inputs + sink->input_count; input++) {
+        input->domain = visit(s, input->domain);
+        input->node = visit(s, input->node);
+    }
+}
+
 static void visit_roots(scheduler *s, ort_program *program, root_visitor visit) {
-    for (ort_check *check = program->checks; check < program->checks + program->check_count; check++)
-        *check = (ort_check){visit(s, check->domain), visit(s, check->fault)};
-    for (ort_sink *sink = program->sinks; sink < program->sinks + program->sink_count; sink++) {
-        sink->domain = visit(s, sink->domain);
-        for (ort_input *input = sink->inputs; input < sink->inputs + sink->input_count; input++) {
-            input->domain = visit(s, input->domain);
-            input->node = visit(s, input->node);
+    for (size_t sink = 0, check = 0; sink <= program->sink_count; sink++) {
+        for (; check < ort_checks_before(program, sink); check++) {
+            program->checks[check].domain = visit(s, program->checks[check].domain);
+            program->checks[check].fault = visit(s, program->checks[check].fault);
         }
+        if (sink < program->sink_count) visit_sink(s, &program->sinks[sink], visit);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "plan/order.h"
 #include "prune/cell_intervals.h"
 #include "prune/confine.h"
 
@@ -191,6 +192,7 @@ static ort_interval compute(ort_pruner *p, const ort_node *node) {
 
 static void learn(ort_pruner *p, const ort_node *node) {
     const ort_program *program = p->program;
+    ort_prefetch_node_after(program, node->slot);
     bool is_nothing = program->confined && program->confined[node->slot] && !p->of_originals &&
                       ort_is_ruled_out(program, node, &p->orthant->box);
     if (is_nothing) p->known[node->slot].count = 0; /* an axis's interval is lost */

@@ -2,17 +2,19 @@
 
 import json
 import random
+import re
 import textwrap
 import threading
 from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import grid_inputs
 import orthant
-from harness import build, run
+from harness import build, query, run
 
 ROWS, MANY, COLUMNS = 120, 2000, 40
 
@@ -56,6 +58,10 @@ ANYWHERE = {
         "def first_failed():\n" + indented(each(n, "if x < {t}:\n    return {i}")) + "    return -1\n"
         "count('k', weight=first_failed())"
     ),
+    "passing a function": lambda n: (
+        "def passes():\n" + indented(each(n, "if x < {t}:\n    return False\ncount('cut {i}')")) + "    return True\n"
+        "if passes():\n    count('all')"
+    ),
     "in variations": lambda n: "for v in (1, 2):\n" + indented(each(n // 2, NAMED)),
     "merged after variations": lambda n: (
         "k = 0\nfor v in (1, 2):\n"
@@ -75,6 +81,12 @@ ON_EVENTS = {
     "index in a function": lambda n: (
         "def first_failed():\n" + indented(each(n, "if Jet[0].pt < {t}:\n    return {i}")) + "    return -1\n"
         "if len(Jet) > 0:\n    count('k', weight=first_failed())"
+    ),
+    "passing a function with an index": lambda n: (
+        "def passes():\n"
+        + indented(each(n, "if len(Jet) < 1 or Jet[0].pt < {t}:\n    return False"))
+        + "    return x > 0.1\n"
+        "if passes():\n    count('all')"
     ),
     "any jet": lambda n: each(n, "if not any(j.pt > {t} and j.eta < 0.9 for j in Jet):\n    return\ncount('cut {i}')"),
     "in a loop over jets": lambda n: (
@@ -171,6 +183,38 @@ def test_a_row_that_fails_far_down_is_named(events, tmp_path):
     first = next(i for i, row in enumerate(DATA) if row["x"] > 0.5 and len(row["Jet"]) < 3)
     message = run("query", events, tmp_path / "query.py", status=None).stderr
     assert f"line {3 * MANY + 1}" in message and f"row {first}" in message
+
+
+def test_the_first_row_that_fails_is_named_whichever_check_it_fails(events, tmp_path):
+    lengths = [len(row["Jet"]) for row in DATA]
+    assert lengths.index(1) != lengths.index(0)
+    for first, second in ((0, 1), (1, 0)):
+        code = (
+            f"if len(Jet) == {first}:\n    total('a', Jet[1].pt)\nif len(Jet) == {second}:\n    total('b', Jet[1].eta)"
+        )
+        message = run("query", events, "-e", code, status=None).stderr
+        assert re.search(rf"row {min(lengths.index(0), lengths.index(1))}\b", message)
+
+
+def test_vectors_that_are_freed_within_a_batch_change_no_answer(tmp_path):
+    """Each variation alone is a small plan, which frees nothing."""
+    rng = np.random.default_rng(1)
+    offsets = np.append(0, np.cumsum(rng.integers(0, 6, 9000))).astype("i4")
+    fields = ("pt", "eta", "phi", "mass")
+    jets = {f"Jet_{field}": pa.ListArray.from_arrays(offsets, rng.random(offsets[-1], "f4")) for field in fields}
+    dataset = build(tmp_path, jets | {"x": rng.random(9000), "tag": rng.choice(["a", "b", ""], 9000)})
+    body = """
+    jets = sorted([replace(j, pt=j.pt * (1 + i / 20)) for j in Jet if j.eta > i / 40], key=lambda j: -j.pt)
+    for a, b in combinations(jets, 2):
+        hist(f"mass {i}", p4(a, b).mass, (20, 0, 4), by=tag)
+    if len(jets) > 1 and (x > 0.5 or jets[1].pt > 0.4):
+        best = max(combinations(jets, 2), key=lambda pair: p4(pair).pt)
+        top(f"top {i}", 3, best[0].pt, tag=tag, all=[sin(j.phi + x) for j in jets], cosine=cos(x + i % 3))
+        hist(f"sine {i}", sin(x + i % 4), (20, -1, 1))
+"""
+    together = query(dataset, "for i in range(12):" + body, "--threads", 1)["results"]
+    alone = [query(dataset, f"for i in [{i}]:" + body)["results"] for i in range(12)]
+    assert together == {name: result for results in alone for name, result in results.items()}
 
 
 def test_remembered_conditions_and_an_index_change_no_answer(tmp_path):
