@@ -186,6 +186,20 @@ static ort_status ask_reader(build *self, ort_error *err) {
     return ORTHANT_OK;
 }
 
+/* An append that brings no new file still makes the abstracts that it asks for. */
+static ort_status make_lacking_abstracts(ort_dataset *target, ort_error *err) {
+    ort_upkeep upkeep = *target->upkeep;
+    ort_dataset *dataset = upkeep.viewed ? upkeep.viewed : target;
+    upkeep.viewed = NULL;
+    upkeep.columns = NULL;
+    for (size_t i = 0; i < upkeep.requests.count; i++) {
+        const ort_named *existing;
+        ORTHANT_TRY(ort_named_find(dataset, upkeep.requests.items[i].name, &existing, err));
+        if (!existing) return ort_commit_abstracts(dataset, &upkeep, err);
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status run(build *self, ort_error *err) {
     const ort_build_options *options = self->options;
     bool append = options->mode == ORTHANT_BUILD_APPEND;
@@ -208,7 +222,7 @@ static ort_status run(build *self, ort_error *err) {
     if (self->files_begun != self->files_planned || self->rows_left || !(self->source || self->progress.files_known))
         return ort_fail(err, ORTHANT_IO, "the Python reader stopped early");
     self->progress.is_unchanged = !self->source;
-    if (self->progress.is_unchanged) return ORTHANT_OK;
+    if (self->progress.is_unchanged) return make_lacking_abstracts(self->target, err);
 
     self->request.size = 0;
     ort_provenance_write(self->provenance, &self->request);

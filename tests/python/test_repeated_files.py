@@ -146,3 +146,10 @@ def test_a_file_that_is_appended_to_a_subset_gets_a_name_of_its_own(tmp_path, da
     run("subset", numbers(tmp_path / "dy/tree.arrow", 0, 1), dataset, "--where", "n > 0")
     run("build", dataset, numbers(tmp_path / "tt/tree.arrow", 2), "--append")
     assert files(dataset) == ["tree.arrow", "tt/tree.arrow"]
+
+
+def test_an_append_that_adds_no_file_still_makes_its_abstract(tmp_path, dataset):
+    source = numbers(tmp_path / "a.arrow", 1)
+    for more in ([], ["--abstract", "ids", "--index", "n"], ["--abstract", "ids", "--index", "n"]):
+        run("build", dataset, source, "--append", *more)
+    assert (info(dataset)["rows"], len(info(dataset)["abstracts"]), info(dataset)["version"]) == (1, 1, 2)
