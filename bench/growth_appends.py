@@ -1,6 +1,7 @@
 """How disk and time grow with the number of small appends, without gc. It fails if ten times as many cost over 12.
 
-Each case makes its appends in this process, so that starting a command hides none of the growth.
+Each case makes its appends in this process, so that starting a command hides none of the growth. It writes
+under TMPDIR.
 """
 
 import argparse
@@ -15,12 +16,13 @@ from pathlib import Path
 import netCDF4
 import numpy as np
 import pyarrow as pa
-from measure import size_on_disk
 
 import orthant
+from measure import size_on_disk
 
 MOST_RATIO = 12
 PAIRS = [(10, 100), (20, 200), (100, 1000)]
+BRIEF_APPENDS = 100  # for each pair, in as many datasets as that takes
 
 
 @dataclass
@@ -95,28 +97,34 @@ def query_seconds(location, query):
     return min(once() for _ in range(5))
 
 
-def append(case, dataset, count, clock):
-    """The seconds that each append takes, and the bytes on disk after each count in PAIRS."""
-    seconds, sizes = [], {}
-    for number in range(count):
-        source = case.source(dataset.parent, number)
-        abstracts = {"a": case.abstract} if case.abstract and not number else None
-        start = clock()
-        orthant.build(dataset, source, append=True, abstracts=abstracts)
-        seconds.append(clock() - start)
-        if any(len(seconds) in pair for pair in PAIRS):
-            sizes[len(seconds)] = size_on_disk(dataset)
-    return seconds, sizes
+def append(case, dataset, number, clock):
+    """The seconds that it takes."""
+    source = case.source(dataset.parent, number)
+    abstracts = {"a": case.abstract} if case.abstract and not number else None
+    start = clock()
+    orthant.build(dataset, source, append=True, abstracts=abstracts)
+    return clock() - start
 
 
 def measure(case, folder, clock):
-    """The bytes and the seconds of each count in PAIRS. A few appends are too brief to time once, so they run thrice."""
-    before, _ = append(case, folder / "before", 20, clock)
-    seconds, sizes = append(case, folder / "dataset", case.appends, clock)
-    after, _ = append(case, folder / "after", 20, clock)
-    runs = [before, seconds, after]
-    costs = {n: (size, statistics.median(sum(run[:n]) for run in runs if len(run) >= n)) for n, size in sizes.items()}
-    return costs, statistics.median(seconds), query_seconds(folder / "dataset", case.query)
+    """The ratios of disk and time for each of PAIRS, and the seconds of each append.
+
+    The few appends of a pair are timed in between its many, so that both meet the same load on the machine.
+    """
+    append(case, folder / "warm", 0, clock)
+    seconds, sizes, brief = [], {}, {pair: [] for pair in PAIRS if pair[1] <= case.appends}
+    for number in range(case.appends):
+        seconds.append(append(case, folder / "dataset", number, clock))
+        if any(len(seconds) in pair for pair in brief):
+            sizes[len(seconds)] = size_on_disk(folder / "dataset")
+        for (few, many), times in brief.items():
+            if number < many and number % (many // BRIEF_APPENDS) == 0:
+                times.append(append(case, folder / f"{few}-{len(times) // few}", len(times) % few, clock))
+    ratios = [
+        (sizes[many] / sizes[few], sum(seconds[:many]) / (few * statistics.mean(times)))
+        for (few, many), times in brief.items()
+    ]
+    return ratios, seconds
 
 
 def main():
@@ -133,13 +141,12 @@ def main():
             continue
         case.appends = min(case.appends, args.appends)
         with tempfile.TemporaryDirectory() as folder:
-            costs, each, scan = measure(case, Path(folder), time.process_time if args.cpu else time.perf_counter)
-        line = f"{name:26}"
-        for few, many in PAIRS:
-            ratios = np.divide(costs[many], costs[few]) if many in costs else []
-            line += "{:8.1f}{:6.1f}".format(*ratios) if many in costs else " " * 14
-            worst = max([worst, *ratios])
-        print(f"{line}{costs[max(costs)][0] / 1e6:8.2f} MB{each * 1e3:8.1f} ms{scan * 1e3:6.1f} ms", flush=True)
+            ratios, seconds = measure(case, Path(folder), time.process_time if args.cpu else time.perf_counter)
+            size, scan = size_on_disk(Path(folder, "dataset")), query_seconds(Path(folder, "dataset"), case.query)
+        worst = max([worst, *map(max, ratios)])
+        line = "".join(f"{disk:8.1f}{spent:6.1f}" for disk, spent in ratios).ljust(14 * len(PAIRS))
+        each = statistics.median(seconds)
+        print(f"{name:26}{line}{size / 1e6:8.2f} MB{each * 1e3:8.1f} ms{scan * 1e3:6.1f} ms", flush=True)
     if worst > MOST_RATIO:
         sys.exit(f"ten times the appends cost {worst:.1f} times as much")
 

@@ -173,11 +173,18 @@ static ort_status encode_patch(patching *self, const ort_growing_chunk *chunk, c
     return ort_chunk_encode_cells(self->codec, &self->added.values, &hints, out, err);
 }
 
+/* Whole copies shorten the chain of patches, which matters while the partial leaves are all the data. Once those are
+ * half full they will soon be stored whole anyway. */
+static bool takes_copies(const ort_layout *layout) {
+    return 2 * layout->extent[layout->growing] <= layout->leaf_shape[layout->growing];
+}
+
 static ort_status store_in_index(patching *self, ort_object_writer *objects, const ort_growing_chunk *chunk,
                                  ort_buffer *bytes, ort_entry *entry, ort_error *err) {
     ort_patch patch = {0};
     if (ort_may_be_patch(&chunk->earlier->ref))
-        ORTHANT_TRY(ort_patch_plan(self->store, &chunk->earlier->ref, chunk->whole.left, &patch, err));
+        ORTHANT_TRY(ort_patch_plan(self->store, &chunk->earlier->ref,
+                                   takes_copies(chunk->layout) ? chunk->whole.left : 0, &patch, err));
     if (patch.number) ORTHANT_TRY(encode_patch(self, chunk, &patch, &entry->ref, bytes, err));
     if (bytes->size && ort_patch_pays(bytes->size, chunk->whole.left)) {
         entry->abstract.bytes = bytes->size;

@@ -13,6 +13,7 @@ typedef struct ort_growing_chunk {
     const ort_cell_hints *hints; /* NULL for events */
     /* The values are `runs` runs of equal length, and each grows at its end by whole steps of `step` values. */
     size_t runs, step;
+    const ort_layout *layout;
 } ort_growing_chunk;
 
 /* Stores the chunk in an index object, as a patch or as the base of later ones, and changes `entry`, which is that of

@@ -184,10 +184,11 @@ static pending_chunk *last_pending(const ort_stream_writer *stream) {
     return stream->pending.size ? (pending_chunk *)(stream->pending.bytes + stream->pending.size) - 1 : NULL;
 }
 
-ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, uint64_t code, ort_object_writer *objects,
+ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, const ort_layout *layout, ort_object_writer *objects,
                                         ort_codec *codec, ort_hashset *stored, uint64_t *bytes_written,
                                         ort_error *err) {
-    if (code != writer->first_leaf) return ORTHANT_OK;
+    uint64_t leaf_rows = layout->leaf_shape[0], rows = layout->extent[0] % leaf_rows;
+    if (!rows || layout->extent[0] / leaf_rows != writer->first_leaf) return ORTHANT_OK;
     for (ort_stream_writer *stream = writer->streams; stream <= writer->streams + writer->column.depth; stream++) {
         pending_chunk *chunk = last_pending(stream);
         if (!chunk || !stream->earlier_leaf.ref.size) continue;
@@ -199,8 +200,11 @@ ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, uint64_t code
             chunk->entry.abstract.bytes = twin->entry.abstract.bytes;
             chunk->is_stored = true;
         } else {
-            ort_growing_chunk growing = {
-                {stream->stripe.bytes + whole.offset, whole.size}, &stream->earlier_leaf, .runs = 1, .step = 1};
+            ort_growing_chunk growing = {{stream->stripe.bytes + whole.offset, whole.size},
+                                         &stream->earlier_leaf,
+                                         .runs = 1,
+                                         .step = 1,
+                                         .layout = layout};
             ORTHANT_TRY(ort_chunk_store_growing(objects, codec, &growing, &chunk->entry, &chunk->is_stored, err));
             if (!chunk->is_stored) continue;
             if (!ort_hashset_add(stored, hash, (uintptr_t)chunk)) return ort_no_memory(err);

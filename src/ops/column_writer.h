@@ -49,10 +49,10 @@ ORTHANT_MUST_USE ort_status ort_column_writer_add(ort_column_writer *writer, siz
 ORTHANT_MUST_USE ort_status ort_column_writer_end_leaf(ort_column_writer *writer, uint64_t code, size_t rows,
                                                        ort_codec *codec, ort_error *err);
 
-/* After the last leaf, `code`, has ended partial: takes its chunks out of the stripes where an append has added so
+/* After the last leaf of `layout` has ended partial: takes its chunks out of the stripes where an append has added so
  * little that they are stored as patches. `stored` remembers those of all columns, so that equal ones are stored once.
  */
-ORTHANT_MUST_USE ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, uint64_t code,
+ORTHANT_MUST_USE ort_status ort_column_writer_patch_leaf(ort_column_writer *writer, const ort_layout *layout,
                                                          ort_object_writer *objects, ort_codec *codec,
                                                          ort_hashset *stored, uint64_t *bytes_written, ort_error *err);
 

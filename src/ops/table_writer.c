@@ -338,11 +338,12 @@ static ort_status add_stored(const ort_table_writer *writer, ort_column *columns
 }
 
 static ort_status patch_last_leaf(ort_table_writer *writer, ort_error *err) {
+    ort_layout layout = ort_layout_make(1, &writer->rows, &writer->options.leaf_rows);
     ort_hashset stored = {0};
     ort_status status = ORTHANT_OK;
     for (size_t i = 0; i < slot_count(writer) && status == ORTHANT_OK; i++)
-        status = ort_column_writer_patch_leaf(slot_at(writer, i)->writer, writer->rows / writer->options.leaf_rows,
-                                              &writer->objects, writer->codecs, &stored, &writer->bytes_written, err);
+        status = ort_column_writer_patch_leaf(slot_at(writer, i)->writer, &layout, &writer->objects, writer->codecs,
+                                              &stored, &writer->bytes_written, err);
     ort_hashset_free(&stored);
     return status;
 }
@@ -354,7 +355,7 @@ ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *p
     for (size_t i = 0; i < count; i++)
         ORTHANT_TRY(ort_column_writer_end_leaf(slot_at(writer, i)->writer, writer->rows / leaf_rows,
                                                writer->rows % leaf_rows, writer->codecs, err));
-    if (writer->options.append && writer->rows % leaf_rows) ORTHANT_TRY(patch_last_leaf(writer, err));
+    if (writer->options.append) ORTHANT_TRY(patch_last_leaf(writer, err));
     for (size_t g = 0; g < ORTHANT_COUNT(writer->groups); g++) ORTHANT_TRY(store_pack(writer, g, err));
     ort_column *columns = ort_arena_zeroed(&writer->arena, (count + writer->dataset->column_count) * sizeof *columns);
     if (!columns) return ort_no_memory(err);

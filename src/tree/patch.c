@@ -54,7 +54,7 @@ void ort_prefetch_with_bases(ort_store *store, const ort_ref *refs, size_t count
  * growth a whole copy waits for, and together they write each byte about five times, however small the appends. */
 bool ort_is_copy_due(uint64_t copy_size, uint64_t size, uint64_t number) {
     enum { FIRST_COPIES = 10 }; /* of equal appends, these are all whole */
-    return size > copy_size && size * bit_length(number) <= FIRST_COPIES * (size - copy_size);
+    return size > copy_size && size * (bit_length(number) + 1) <= 2 * FIRST_COPIES * (size - copy_size);
 }
 
 ort_status ort_patch_plan(ort_store *store, const ort_ref *earlier, uint64_t size, ort_patch *out, ort_error *err) {

@@ -34,7 +34,7 @@ void ort_prefetch_with_bases(ort_store *store, const ort_ref *refs, size_t count
  * the patch `number`. */
 bool ort_is_copy_due(uint64_t copy_size, uint64_t size, uint64_t number);
 /* The number and the bases of the patch to follow `earlier`, whose next version takes `size` bytes whole. The number is
- * 0 if a whole copy is due. */
+ * 0 if a whole copy is due, as it never is with a `size` of 0. */
 ORTHANT_MUST_USE ort_status ort_patch_plan(ort_store *store, const ort_ref *earlier, uint64_t size, ort_patch *out,
                                            ort_error *err);
 /* Adds what comes before its body. */

@@ -250,7 +250,7 @@ def test_the_documented_format_is_the_real_one(tmp_path):
         around = [{"wide": 0.5, ".file": "b.arrow"}.get(name, ABSENT)] * 250
         assert dataset.columns[name] == around + values + around, name
     assert list(dataset.columns) == sorted(expected)
-    assert dataset.seen == {"packed", "delta", "dictionary", "compressed"}
+    assert dataset.seen == {"packed", "delta", "dictionary", "compressed", "patched page"}
     assert dataset.abstracts["maybe"] == (0, 6999, sum(range(0, rows, 3)))
     assert dataset.abstracts["narrow"][:2] == (min(expected["narrow"]), max(expected["narrow"]))
     assert (dataset.version, [source["rows"] for source in dataset.provenance["sources"]]) == (2, [250, rows, 250])

@@ -202,8 +202,12 @@ static ort_status patch_leaf(const encoding *job, const ort_growing_leaf *growin
     ort_cell_hints hints = {0};
     if (job->slab->chunks.at) ort_hint_shape(job->layout->dimensions, &box, &hints);
     else hints = hints_for(job, &box);
-    ort_growing_chunk chunk = {
-        {self->chunks.bytes + leaf->entry.ref.offset, leaf->entry.ref.size}, &growing->earlier, &hints, 1, 1};
+    ort_growing_chunk chunk = {{self->chunks.bytes + leaf->entry.ref.offset, leaf->entry.ref.size},
+                               &growing->earlier,
+                               &hints,
+                               1,
+                               1,
+                               job->layout};
     for (unsigned d = 0; d < job->layout->dimensions; d++)
         if (d != job->layout->growing) *(d < job->layout->growing ? &chunk.runs : &chunk.step) *= box.size[d];
     bool is_stored;
