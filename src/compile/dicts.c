@@ -54,15 +54,23 @@ static ort_val search(ort_compiler *c, ort_val dict, size_t count, ort_val key, 
                      ort_first_fault(c, lacking->fault, ort_fault(c, lacking->node, text, hint)));
 }
 
-/* False for a dict that was moved to another domain, or chosen between two. */
-static bool is_literal(ort_compiler *c, ort_val dict) {
-    return *place_of(c, dict->items, dict->items[0], key_hash(c, dict->items[0]));
+/* NULL unless the key is a constant and the dict is as its literal made it, and not moved or chosen between two. */
+static const size_t *quick_place_of(ort_compiler *c, ort_val dict, ort_val key) {
+    uint64_t hash = dict->count ? key_hash(c, key) : 0;
+    if (!hash || !*place_of(c, dict->items, dict->items[0], key_hash(c, dict->items[0]))) return NULL;
+    return place_of(c, dict->items, key, hash);
 }
 
 ort_val ort_dict_get(ort_compiler *c, ort_val dict, ort_val key, ort_val fallback) {
-    uint64_t hash = dict->count ? key_hash(c, key) : 0;
-    if (!hash || !is_literal(c, dict)) return search(c, dict, dict->count / 2, key, fallback);
-    size_t place = *place_of(c, dict->items, key, hash);
+    const size_t *place = quick_place_of(c, dict, key);
+    if (!place) return search(c, dict, dict->count / 2, key, fallback);
     /* One key is enough to show that a missing one is missing, or of the wrong type. */
-    return place ? ort_item(c, dict, place) : search(c, dict, 1, key, fallback);
+    return *place ? ort_item(c, dict, *place) : search(c, dict, 1, key, fallback);
+}
+
+ort_val ort_dict_candidates(ort_compiler *c, ort_val dict, ort_val key) {
+    const size_t *place = quick_place_of(c, dict, key);
+    if (!place) return ort_sequence(c, dict);
+    return ort_taint(c, ort_items_value(c, ORTHANT_VALUE_FIXED, dict->items + (*place ? *place - 1 : 0), 1),
+                     dict->fault);
 }

@@ -15,6 +15,7 @@ import pytest
 import grid_inputs
 import orthant
 from harness import build, query, run
+from test_limits import LIMITS
 
 ROWS, MANY, COLUMNS = 120, 2000, 40
 
@@ -51,7 +52,9 @@ ANYWHERE = {
     ),
     "dict": lambda n: (
         "cuts = {" + each(n, "'cut {i}': x > {t},") + "}\n"
-        "for name in cuts:\n    if not cuts[name] or cuts.get('other', False):\n        return\n    count(name)"
+        "for name in cuts:\n"
+        "    if not cuts[name] or name not in cuts or 'other' in cuts or cuts.get('other', 0):\n"
+        "        return\n    count(name)"
     ),
     "functions": lambda n: each(n, "def f{i}(a):\n    return a > {t}\nif not f{i}(x):\n    return\ncount('cut {i}')"),
     "in a function": lambda n: (
@@ -243,3 +246,11 @@ def test_from_a_python_thread_with_a_small_stack(events):
         threading.stack_size(before)
     thread.join()
     assert found[0][f"cut {MANY - 1}"].count == in_python(code)[f"cut {MANY - 1}"]
+
+
+@pytest.mark.parametrize("step", ["y = y * 1.00001", "y = y + 1 if x > 0.5 else y", "y = y * 0.5 + a"])
+def test_a_chain_near_the_limit_fits_the_stack(grid, tmp_path, step):
+    start, steps = ("a", 25_000) if "a" in step else ("x", 10_000 if "if" in step else LIMITS["CHAIN"] - 100)
+    code = f"y = {start}\nfor i in range({steps}):\n    {step}\nif y + x > 0.5:\n    count('c')"
+    remembered = sums(grid, tmp_path, code, "--remember", "--threads", 2)
+    assert remembered["c"] and remembered == sums(grid, tmp_path, code) == sums(grid, tmp_path, code, "--no-prune")
