@@ -6,7 +6,7 @@
 #include "kernels/coordinates.h"
 #include "tree/page_cache.h"
 
-enum { PAGE_CACHE_BYTES = 1 << 20 };
+enum { PAGE_CACHE_BYTES = 1 << 20, MOST_KEPT_PAGES = 256, MOST_KEPT_BYTES = 32 << 20 };
 
 struct ort_fingerprinter {
     const ort_program *program;
@@ -15,18 +15,24 @@ struct ort_fingerprinter {
     const uint64_t *page; /* its first leaf, if the columns that are walked count */
     ort_status status;
     ort_error *err;
-    uint64_t visit;
-    struct print {
-        uint64_t own;  /* of the operation and its constants; 0 until it is needed */
-        uint64_t bare; /* of the node without any data, which is the same for every call; 0 until it is needed */
-        uint64_t visit, whole;
-    } prints[]; /* by slot */
+    /* These are by slot, and 0 until they are needed. The conditions of a query share most of their nodes, so the
+     * prints without data, and those of recent pages, are kept from one call to the next. */
+    uint64_t *own; /* of the operation and its constants */
+    uint64_t *bare, *boxed;
+    struct kept_page {
+        uint64_t code, *prints;
+    } pages[MOST_KEPT_PAGES];
+    uint64_t *prints; /* those that this call uses */
+    uint64_t room[];
 };
 
 ort_fingerprinter *ort_fingerprinter_open(const ort_program *program) {
-    ort_fingerprinter *f = calloc(1, sizeof *f + program->node_count * sizeof *f->prints);
+    ort_fingerprinter *f = calloc(1, sizeof *f + 3 * program->node_count * sizeof *f->room);
     if (f && (f->indexes = calloc(program->stream_count + 1, sizeof *f->indexes))) {
         f->program = program;
+        f->own = f->room;
+        f->bare = f->own + program->node_count;
+        f->boxed = f->bare + program->node_count;
         return f;
     }
     free(f);
@@ -36,6 +42,7 @@ ort_fingerprinter *ort_fingerprinter_open(const ort_program *program) {
 void ort_fingerprinter_close(ort_fingerprinter *f) {
     if (!f) return;
     for (size_t i = 0; i < f->program->stream_count; i++) ort_page_cache_free(&f->indexes[i]);
+    for (size_t i = 0; i < MOST_KEPT_PAGES; i++) free(f->pages[i].prints);
     free(f->indexes);
     free(f);
 }
@@ -155,19 +162,31 @@ static uint64_t compute(ort_fingerprinter *f, const ort_node *node, uint64_t own
 
 static uint64_t of_node(ort_fingerprinter *f, const ort_node *node) {
     if (!node) return 0;
-    struct print *print = &f->prints[node->slot];
-    if (!print->own) print->own = of_operation(f->program, node);
-    if (ort_is_constant(node)) return print->own;
-    if (!f->box) return print->bare ? print->bare : (print->bare = compute(f, node, print->own));
-    if (print->visit != f->visit) print->whole = compute(f, node, print->own);
-    print->visit = f->visit;
-    return print->whole;
+    uint64_t *own = &f->own[node->slot], *print = &f->prints[node->slot];
+    if (!*own) *own = of_operation(f->program, node);
+    if (!*print) *print = ort_is_constant(node) ? *own : compute(f, node, *own);
+    return *print;
+}
+
+static uint64_t of_plan(ort_fingerprinter *f, const ort_node *node, const ort_box *box, uint64_t *prints) {
+    f->box = box;
+    f->prints = prints;
+    return HASH(of_node(f, node->domain), of_node(f, node));
 }
 
 uint64_t ort_fingerprint_plan(ort_fingerprinter *f, const ort_node *node, const ort_box *box) {
-    f->box = box;
-    f->visit++;
-    return HASH(of_node(f, node->domain), of_node(f, node));
+    return of_plan(f, node, box, box ? memset(f->boxed, 0, f->program->node_count * sizeof *f->boxed) : f->bare);
+}
+
+/* Its prints are NULL without memory. */
+static struct kept_page *keep_page(ort_fingerprinter *f, uint64_t code) {
+    size_t size = f->program->node_count * sizeof(uint64_t);
+    size_t count = ORTHANT_MIN(1 + MOST_KEPT_BYTES / size, (size_t)MOST_KEPT_PAGES);
+    struct kept_page *kept = &f->pages[code / ORTHANT_PAGE_ENTRIES % count];
+    if (!kept->prints) kept->prints = calloc(1, size);
+    else if (kept->code != code) memset(kept->prints, 0, size);
+    kept->code = code;
+    return kept;
 }
 
 ort_status ort_fingerprint_page(ort_fingerprinter *f, const ort_node *node, uint64_t code, uint64_t *out,
@@ -176,10 +195,13 @@ ort_status ort_fingerprint_page(ort_fingerprinter *f, const ort_node *node, uint
     unsigned levels = ort_layout_levels(layout);
     ort_box box =
         code >> levels ? (ort_box){0} : ort_layout_box(layout, ORTHANT_MIN(levels, ORTHANT_PAGE_LEVELS), code);
+    struct kept_page *kept = keep_page(f, code);
+    if (!kept->prints) return ort_no_memory(err);
     f->page = &code;
     f->status = ORTHANT_OK;
     f->err = err;
-    *out = box.cells ? ort_fingerprint_plan(f, node, &box) : 0;
+    *out = box.cells ? of_plan(f, node, &box, kept->prints) : 0;
+    if (f->status != ORTHANT_OK) kept->code = UINT64_MAX;
     f->page = NULL;
     f->box = NULL;
     return f->status;

@@ -8,6 +8,10 @@
 #include "prune/cell_intervals.h"
 #include "prune/confine.h"
 
+/* `learn` recurses along the longest chain of operations. What needs much stack and does not recurse stays out of it.
+ */
+#define OUT_OF_LINE __attribute__((noinline))
+
 static void learn(ort_pruner *p, const ort_node *node);
 
 static inline ort_interval interval_of(ort_pruner *p, const ort_node *node) {
@@ -83,7 +87,7 @@ static ort_interval axis_interval(ort_pruner *p, const ort_node *node, const ort
     return table_interval(node->type, along->table, start, count);
 }
 
-static ort_interval stream_interval(ort_pruner *p, const ort_node *node) {
+OUT_OF_LINE static ort_interval stream_interval(ort_pruner *p, const ort_node *node) {
     const ort_program_stream *stream = &p->program->streams[node->value.i];
     switch (stream->source) {
     case ORTHANT_FROM_TREE:
@@ -121,7 +125,7 @@ ort_interval ort_prune_items(ort_pruner *p, const ort_node *pool, const ort_node
     return known->items;
 }
 
-static ort_interval sum_interval(const ort_node *node, ort_interval count, ort_interval x) {
+OUT_OF_LINE static ort_interval sum_interval(const ort_node *node, ort_interval count, ort_interval x) {
     ort_type type = node->type;
     if (type == ORTHANT_INT) return ort_interval_apply(ORTHANT_IMUL, type, type, (ort_interval[]){count, x});
     /* A sum of n terms is off by less than n roundings of the largest that it could be. */
@@ -147,7 +151,7 @@ static ort_interval reduction_interval(ort_pruner *p, const ort_node *node) {
 }
 
 /* False unless each operand is one value. An interval has only the hash of a string. */
-static bool apply_to_one(const ort_node *node, const ort_interval *operands, ort_interval *out) {
+OUT_OF_LINE static bool apply_to_one(const ort_node *node, const ort_interval *operands, ort_interval *out) {
     ort_scalar values[ORTHANT_MAX_OPERANDS + 1][ORTHANT_PADDING / sizeof(ort_scalar)];
     for (int i = 0; i < ort_map_ops[node->op].operands; i++) {
         ort_interval x = operands[i];

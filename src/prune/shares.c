@@ -103,7 +103,8 @@ static bool find_group(const sharing *job, ort_between *items, uint32_t *group) 
 
 static bool share_piece(sharing *job) {
     const ort_result_spec *spec = job->tally->spec;
-    ort_pruner_enter(job->pruner, &job->piece);
+    /* For a whole leaf, what the pruner has learnt for the other sinks still holds. */
+    if (job->piece.box.cells < job->leaf.box.cells) ort_pruner_enter(job->pruner, &job->piece);
     ort_between items = items_of(job, job->sink->domain);
     uint32_t group;
     if (items.high == 0) return true;
@@ -195,7 +196,7 @@ bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_
     job.leaf = job.piece = *leaf;
     job.pieces = job.count = 0;
     bool known = cut_along(&job, 0, leaf->box.cells);
-    ort_pruner_enter(pruner, leaf);
+    if (pruner->orthant != leaf) ort_pruner_enter(pruner, leaf);
     for (ort_share *share = job.shares; known && share < job.shares + job.count; share++) {
         share->leaf = code;
         complete(&job, share);
