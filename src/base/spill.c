@@ -13,7 +13,8 @@ enum {
     LINE = 64,
     HUGE_PAGE = 2 << 20,
     USUAL_MEMORY = 1 << 30,
-    OVERDRAFT = 1 << 20,        /* for small pieces, so that a small query never needs a temporary file */
+    OVERDRAFT = 2 << 20,        /* for small pieces, so that a small query never needs a temporary file */
+    HEAP_FACTOR = 2,            /* the heap keeps the holes that growing buffers leave, so its bytes count double */
     LEAST_MAPPED = 256 << 10,   /* from here a huge page is quicker, though most of it is wasted */
     MOST_WASTEFUL = 16,         /* so with more mappings than this, small pieces get none */
     LEAST_KEPT_OPEN = 64 << 20, /* a smaller file is copied to grow, so that many of them take no descriptors */
@@ -66,9 +67,9 @@ static bool charge(ort_budget *budget, size_t size, int64_t overdraft) {
 
 static void *take_small(ort_budget *budget, size_t size, ort_mapping *out) {
     *out = (ort_mapping){round_up(size, LINE), budget, ORTHANT_ON_HEAP};
-    if (!budget || charge(budget, out->size, OVERDRAFT)) {
+    if (!budget || charge(budget, HEAP_FACTOR * out->size, OVERDRAFT)) {
         void *bytes = aligned_alloc(LINE, out->size);
-        if (!bytes && budget) budget->left += (int64_t)out->size;
+        if (!bytes && budget) budget->left += (int64_t)(HEAP_FACTOR * out->size);
         return bytes;
     }
     int failure = 0;
@@ -152,9 +153,10 @@ void ort_spill_free(ort_mapping *mapping, void *bytes) {
     else if (held.place == ORTHANT_IN_SLAB) ort_slabs_give_back(&held.budget->slabs, bytes, held.size);
     else munmap(bytes, held.size);
     if (held.file) close(held.file - 1);
-    if (held.place == ORTHANT_IN_OWN_PAGES) held.budget->mappings--;
-    if (held.budget && (held.place == ORTHANT_ON_HEAP || held.place == ORTHANT_IN_OWN_PAGES))
-        held.budget->left += (int64_t)held.size;
+    if (held.place == ORTHANT_ON_HEAP && held.budget) held.budget->left += (int64_t)(HEAP_FACTOR * held.size);
+    if (held.place != ORTHANT_IN_OWN_PAGES) return;
+    held.budget->mappings--;
+    held.budget->left += (int64_t)held.size;
 }
 
 ort_status ort_budget_explain(const ort_budget *budget, ort_status status, ort_error *err) {

@@ -26,7 +26,8 @@ static void set_up(ort_worker *w) {
     const ort_program *program = w->walk->program;
     ort_evaluator_init(e, program, !w->task->options->no_prune);
     ort_trap_check(&e->trap, ort_run_init(&w->run, program, e->trap.err));
-    w->tallies = lasting(w, program->result_count, sizeof *w->tallies);
+    w->tallies = ort_trap_memory(
+        &e->trap, ort_spill_zeroed(w->budget, &w->tallies_mapping, program->result_count * sizeof *w->tallies));
     for (size_t i = 0; i < program->result_count; i++)
         ort_tally_init(&w->tallies[i], &program->results[i], w->budget, &e->trap);
     size_t most_inputs = 0;
@@ -44,6 +45,7 @@ static void set_up(ort_worker *w) {
 
 void ort_worker_free(ort_worker *w) {
     for (size_t i = 0; w->tallies && i < w->evaluator.program->result_count; i++) ort_tally_free(&w->tallies[i]);
+    ort_spill_free(&w->tallies_mapping, w->tallies);
     ort_buffer_free(&w->unread.records);
     ort_doubts_close(w->doubts);
     ort_learner_free(&w->learner);

@@ -17,7 +17,8 @@ typedef struct ort_worker {
     const ort_task *task;
     ort_budget *budget;
     ort_run run;
-    ort_tally *tallies;       /* one for each result */
+    ort_tally *tallies; /* one for each result */
+    ort_mapping tallies_mapping;
     const ort_check **checks; /* those that the leaf could fail */
     const ort_sink **sinks;   /* those that need the leaf's data */
     size_t check_count, sink_count;
