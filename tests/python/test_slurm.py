@@ -181,9 +181,9 @@ def test_commands_that_write_commit_once_when_a_node_dies(cluster, slurm, events
 
     files, near, far = [events.parent / "events.parquet"] * 16, tmp_path / "near", tmp_path / "far"
     start(cluster, slurm)
-    losing("n1", "build", far, *files, "--leaf-size", 1024)
+    losing("n1", "build", far, *files, "--repeat", "--leaf-size", 1024)
     losing("n2", "abstract", far, "tags", "--index", "x")
-    run("build", near, *files, "--leaf-size", 1024)
+    run("build", near, *files, "--repeat", "--leaf-size", 1024)
     run("abstract", near, "tags", "--index", "x")
     assert run("info", far, "--json").stdout == run("info", near, "--json").stdout
     expected, answer = (query(dataset, "if x > 4: select('rows', n=n, y=y)") for dataset in (near, far))
