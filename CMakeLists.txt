@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(orthant VERSION 0.1.0 LANGUAGES C)
+project(orthant VERSION 0.2.0 LANGUAGES C)
 
 option(ORTHANT_TESTS "Build the C tests" OFF)
 option(ORTHANT_WERROR "Treat warnings as errors" OFF)

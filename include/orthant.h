@@ -17,7 +17,7 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-#define ORTHANT_VERSION "0.1.0"
+#define ORTHANT_VERSION "0.2.0"
 #define ORTHANT_MUST_USE __attribute__((warn_unused_result))
 
 /* Later versions may add to the end. */

@@ -20,7 +20,7 @@ from .results import Results
 from .samples import query
 from .settings import set_options
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "ConflictError",
     "CorruptError",
