@@ -177,7 +177,9 @@ void ort_collector_advance(ort_evaluator *e, const ort_node *node) {
     ort_collector *self = e->collector;
     for (; self->reached < node->slot; self->reached++) {
         ort_prefetch_node_after(e->program, self->reached);
-        __builtin_prefetch(&e->slots[ORTHANT_MIN(self->reached + SLOTS_AHEAD, e->program->node_count - 1)]);
+        size_t ahead = ORTHANT_MIN(self->reached + SLOTS_AHEAD, e->program->node_count - 1);
+        __builtin_prefetch(&e->slots[ahead]);
+        __builtin_prefetch(&e->pruner.known[ahead]);
     }
     if (e->arena.total > self->limit) collect(self);
 }

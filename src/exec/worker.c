@@ -10,7 +10,7 @@ enum {
     FEWEST_BATCH_ROWS = 256,      /* below this, calls cost more than cache misses do */
     FEWEST_COLLECTED_ROWS = 2048, /* the same for a large plan, whose nodes miss the cache themselves */
     MOST_BATCH_ROWS = 8192,
-    KEPT_BYTES = 256 << 10, /* that a collector should have to keep at once */
+    KEPT_BYTES = 512 << 10, /* that a collector should have to keep at once */
 };
 
 static void *lasting(ort_worker *w, size_t count, size_t size) {
