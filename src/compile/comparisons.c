@@ -1,6 +1,7 @@
 /* Order, equality, identity and membership. */
 #include <math.h>
 
+#include "compile/dicts.h"
 #include "compile/key_tables.h"
 #include "compile/scalars.h"
 
@@ -79,7 +80,7 @@ ort_val ort_find_among(ort_compiler *c, ort_val key, ort_val *items, size_t coun
 static ort_val contains(ort_compiler *c, ort_val whole, ort_val part) {
     if (ort_is_text(whole) && ort_is_text(part))
         return ort_scalar_value(c, MAP(c, ORTHANT_STR_CONTAINS, whole->node, part->node), NULL);
-    whole = ort_sequence(c, whole);
+    whole = whole->kind == ORTHANT_VALUE_DICT ? ort_dict_candidates(c, whole, part) : ort_sequence(c, whole);
     if (ort_is_unrolled(whole)) {
         ort_val found = ort_is_in_table(c, part, whole->items, whole->count);
         if (found) return found;
