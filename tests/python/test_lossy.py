@@ -224,6 +224,15 @@ def test_every_answer_that_rests_on_lossy_values_says_so(twins, tmp_path):
     assert query(tmp_path / "means", "stats('s', twice)")["lossy"] == {"v": bound}
 
 
+def test_an_export_of_lossy_values_stays_marked_among_other_files(twins, tmp_path):
+    run("subset", twins[0], early := tmp_path / "early.nc", "--where", "time < '2000-01-05'", "--columns", "v")
+    run("subset", twins[1], late := tmp_path / "late.nc", "--where", "time >= '2000-01-05'", "--columns", "v")
+    run("build", tmp_path / "both", early, late)
+    assert 0 < query(tmp_path / "both", "mean('m', v)")["lossy"]["v"] <= 0.1
+    run("build", tmp_path / "exact", early)
+    assert "comes from lossy values" in run("build", tmp_path / "exact", late, "--append", status=1).stderr
+
+
 def test_an_inherited_error_goes_on_and_rounds_nothing(twins, tmp_path):
     exact, lossy = twins
     run("composite", out := tmp_path / "d", f"a={lossy}", f"b={exact}", "--name", "v", "-e", "2 * a.v - b.v")

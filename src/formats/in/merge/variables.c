@@ -134,6 +134,25 @@ static ort_status check_dimensions(const arrival *self, const ort_variable_facts
                     (const char *)merge->spare[1].bytes);
 }
 
+/* Queries tell that values were once lossy by these attributes, so the merged variable must not lose them. */
+static ort_status keep_marks_of_loss(const arrival *self, ort_error *err) {
+    static const char *const marks[] = {"max_abs_error", "lossy"};
+    for (size_t i = 0; i < ORTHANT_COUNT(marks); i++) {
+        json_t *given = json_object_get(self->attributes, marks[i]),
+               *kept = json_object_get(self->merged->attributes, marks[i]);
+        bool is_covered = i ? !json_is_string(given) || *json_string_value(given) != '{' || json_equal(given, kept)
+                            : json_number_value(given) <= json_number_value(kept);
+        if (is_covered) continue;
+        if (ort_pieces(self->merge)[self->merged->first].is_dataset || (i && kept))
+            return ort_fail(err, ORTHANT_BAD_DATA,
+                            "variable '%s' of '%s' comes from lossy values, by its attribute '%s', and that of '%s' "
+                            "does not say as much; build a dataset of its own",
+                            self->given->name, self->piece->name, marks[i], first_name(self));
+        if (json_object_set(self->merged->attributes, marks[i], given) != 0) return ort_no_memory(err);
+    }
+    return ORTHANT_OK;
+}
+
 static ort_status join(const arrival *self, const ort_variable_facts *facts, ort_error *err) {
     ORTHANT_TRY(check_dimensions(self, facts, err));
     int axis = ort_joined_axis(self->merge, self->variable);
@@ -142,6 +161,7 @@ static ort_status join(const arrival *self, const ort_variable_facts *facts, ort
             return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' lies along '%s' twice, so files cannot be joined",
                             self->given->name, ort_merged_dimensions(self->merge)[self->merge->joined].name);
     ORTHANT_TRY(check_meaning(self, err));
+    ORTHANT_TRY(keep_marks_of_loss(self, err));
     return axis >= 0 ? widen(self, err) : settle(self, err);
 }
 
