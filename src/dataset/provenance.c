@@ -5,25 +5,18 @@
 #include "base/json.h"
 #include "tree/patch.h"
 
-/* Jansson keeps the order of keys, so whatever has sources starts like this. */
-static const char opening[] = "{\"sources\":[";
+/* Jansson keeps the order of keys, so the sources lie between these. No string or source can hold the second. */
+static const char opening[] = "{\"sources\":[", closing[] = "],\"skipped\":[";
 enum { OPENING_BYTES = sizeof opening - 1 };
 
 static bool has_opening(const ort_buffer *text) {
     return text->size > OPENING_BYTES && memcmp(text->bytes, opening, OPENING_BYTES) == 0;
 }
 
-/* The bytes between the opening and the bracket that closes the list; 0 without either. */
+/* The bytes between the opening and the closing; 0 without either. */
 static size_t size_of_sources(const ort_buffer *text) {
-    if (!has_opening(text)) return 0;
-    size_t depth = 1;
-    for (size_t i = OPENING_BYTES; i < text->size; i++) {
-        if (text->bytes[i] == '"')
-            for (i++; i < text->size && text->bytes[i] != '"';) i += text->bytes[i] == '\\' ? 2 : 1;
-        else if (text->bytes[i] == '[') depth++;
-        else if (text->bytes[i] == ']' && !--depth) return i - OPENING_BYTES;
-    }
-    return 0;
+    const uint8_t *end = has_opening(text) ? memmem(text->bytes, text->size, closing, sizeof closing - 1) : NULL;
+    return end ? (size_t)(end - text->bytes) - OPENING_BYTES : 0;
 }
 
 static ort_status load(ort_dataset *dataset, bool is_brief, json_t **out, ort_error *err) {

@@ -1,5 +1,6 @@
 #include "tree/patch.h"
 
+#include <stdatomic.h>
 #include <zstd.h>
 
 static unsigned bit_length(uint64_t number) { return 64 - (unsigned)__builtin_clzll(number); }
@@ -75,30 +76,36 @@ void ort_patch_start(const ort_patch *patch, ort_buffer *out) {
     for (unsigned i = 0; i < patch->base_count; i++) ort_ref_write(&patch->bases[i], NULL, out);
 }
 
+/* Making a context of zstd takes longer than applying a small patch does, so one of each kind is kept. */
+static ZSTD_DCtx *_Atomic spare_decompressor;
+static ZSTD_CCtx *_Atomic spare_compressor;
+
 /* The body is a zstd frame that refers to `bytes`, and replaces them. */
-static ort_status apply_frame(const ort_store *store, const ort_ref *ref, ort_cursor frame, ZSTD_DCtx *zstd,
-                              ort_buffer *bytes, ort_error *err) {
+static ort_status apply_frame(const ort_store *store, const ort_ref *ref, ort_cursor frame, ort_buffer *bytes,
+                              ort_error *err) {
     enum { BEST_RATIO = ZSTD_BLOCKSIZE_MAX / 4 };
     uint64_t size = ZSTD_getFrameContentSize(frame.at, frame.left);
     if (size / BEST_RATIO > frame.left) return ort_ref_damaged(store, ref, "not a patch", err);
     ort_buffer next = {0};
+    ZSTD_DCtx *zstd = atomic_exchange(&spare_decompressor, NULL);
+    if (!zstd) zstd = ZSTD_createDCtx();
     bool has_memory =
-        ort_buffer_reset(&next, size) && !ZSTD_isError(ZSTD_DCtx_refPrefix(zstd, bytes->bytes, bytes->size));
+        zstd && ort_buffer_reset(&next, size) && !ZSTD_isError(ZSTD_DCtx_refPrefix(zstd, bytes->bytes, bytes->size));
     bool is_sound = has_memory && ZSTD_decompressDCtx(zstd, next.bytes, size, frame.at, frame.left) == size;
+    ZSTD_freeDCtx(is_sound ? atomic_exchange(&spare_decompressor, zstd) : zstd);
     ort_buffer_free(bytes);
     *bytes = next;
     return is_sound ? ORTHANT_OK : has_memory ? ort_ref_damaged(store, ref, "not a patch", err) : ort_no_memory(err);
 }
 
 /* What the patch applies to. */
-static ort_status load_bases(ort_store *store, const ort_patch *patch, ZSTD_DCtx *zstd, ort_buffer *out,
-                             ort_error *err) {
+static ort_status load_bases(ort_store *store, const ort_patch *patch, ort_buffer *out, ort_error *err) {
     ort_buffer bytes = {0};
     ort_cursor body;
-    ort_status status = zstd ? ort_patch_load_base(store, patch, 0, out, &body, err) : ort_no_memory(err);
+    ort_status status = ort_patch_load_base(store, patch, 0, out, &body, err);
     for (unsigned i = 1; i < patch->base_count && status == ORTHANT_OK; i++) {
         status = ort_patch_load_base(store, patch, i, &bytes, &body, err);
-        if (status == ORTHANT_OK) status = apply_frame(store, &patch->bases[i], body, zstd, out, err);
+        if (status == ORTHANT_OK) status = apply_frame(store, &patch->bases[i], body, out, err);
     }
     ort_buffer_free(&bytes);
     return status;
@@ -108,11 +115,9 @@ ort_status ort_patch_apply(ort_store *store, const ort_ref *ref, ort_buffer *byt
     ort_patch patch;
     ORTHANT_TRY(ort_patch_parse(store, ref, ort_cursor_over(bytes), &patch, err));
     if (!patch.number) return ORTHANT_OK;
-    ZSTD_DCtx *zstd = ZSTD_createDCtx();
     ort_buffer whole = {0};
-    ort_status status = load_bases(store, &patch, zstd, &whole, err);
-    if (status == ORTHANT_OK) status = apply_frame(store, ref, patch.body, zstd, &whole, err);
-    ZSTD_freeDCtx(zstd);
+    ort_status status = load_bases(store, &patch, &whole, err);
+    if (status == ORTHANT_OK) status = apply_frame(store, ref, patch.body, &whole, err);
     ort_buffer_free(bytes);
     *bytes = whole;
     return status;
@@ -128,24 +133,24 @@ static ort_status add_frame(const ort_buffer *base, const ort_buffer *piece, ort
     enum { LEAST_WINDOW_BITS = 10, MOST_WINDOW_BITS = 30, LARGE_WINDOW_BITS = 15 };
     int bits = (int)ORTHANT_MIN(bit_length((base->size + piece->size) | 1 << LEAST_WINDOW_BITS), MOST_WINDOW_BITS);
     size_t start = out->size, room = ZSTD_compressBound(piece->size), size = 0;
-    ZSTD_CCtx *zstd = ort_buffer_extend(out, room) ? ZSTD_createCCtx() : NULL;
+    if (!ort_buffer_extend(out, room)) return ort_no_memory(err);
+    ZSTD_CCtx *zstd = atomic_exchange(&spare_compressor, NULL);
+    if (!zstd) zstd = ZSTD_createCCtx();
     bool failed =
         !zstd || ZSTD_isError(ZSTD_CCtx_setParameter(zstd, ZSTD_c_windowLog, bits)) ||
         ZSTD_isError(ZSTD_CCtx_setParameter(zstd, ZSTD_c_enableLongDistanceMatching, bits >= LARGE_WINDOW_BITS)) ||
         ZSTD_isError(ZSTD_CCtx_refPrefix(zstd, base->bytes, base->size)) ||
         ZSTD_isError(size = ZSTD_compress2(zstd, out->bytes + start, room, piece->bytes, piece->size));
-    ZSTD_freeCCtx(zstd);
+    ZSTD_freeCCtx(failed ? zstd : atomic_exchange(&spare_compressor, zstd));
     out->size = failed ? start : start + size;
     return failed ? ort_no_memory(err) : ORTHANT_OK;
 }
 
 static ort_status make_patch(ort_store *store, const ort_patch *patch, const ort_buffer *piece, ort_buffer *out,
                              ort_error *err) {
-    ZSTD_DCtx *zstd = ZSTD_createDCtx();
     ort_buffer base = {0};
     ort_patch_start(patch, out);
-    ort_status status = load_bases(store, patch, zstd, &base, err);
-    ZSTD_freeDCtx(zstd);
+    ort_status status = load_bases(store, patch, &base, err);
     if (status == ORTHANT_OK) status = add_frame(&base, piece, out, err);
     ort_buffer_free(&base);
     return status;
