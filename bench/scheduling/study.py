@@ -1,4 +1,4 @@
-"""The table and the plot of docs/scheduling.md. It needs the simulator that model.py names."""
+"""The table and the plot of docs/internals/scheduling.md. It needs the simulator that model.py names."""
 
 import argparse
 import statistics

@@ -1,4 +1,4 @@
-"""The examples of docs/extensions.md; and that a wrong or absent extension gives an error, and does no harm."""
+"""The examples of docs/guides/extensions.md; and that a wrong or absent extension gives an error, and does no harm."""
 
 import ctypes
 import os
@@ -14,7 +14,7 @@ from harness import ROOT, engine_flags, run
 from orthant.extensions import callback
 from orthant.library import checked
 
-MANUAL = (ROOT / "docs/extensions.md").read_text()
+MANUAL = (ROOT / "docs/guides/extensions.md").read_text()
 LAT, LON = np.arange(-80.0, 80, 10), np.arange(0.0, 360, 30)
 LEAF = {"time": 1, "lat": 4, "lon": 4}
 

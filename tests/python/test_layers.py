@@ -1,11 +1,11 @@
-"""The folders of src depend one way, in the order in which docs/architecture.md lists them."""
+"""The folders of src depend one way, in the order in which docs/internals/architecture.md lists them."""
 
 import re
 
 from harness import ROOT
 
 SOURCE = ROOT / "src"
-TABLE = (ROOT / "docs/architecture.md").read_text().partition("## The source")[2].partition("\n## ")[0]
+TABLE = (ROOT / "docs/internals/architecture.md").read_text().partition("## The source")[2].partition("\n## ")[0]
 ORDER = [name for row in re.findall(r"^\|(.*?)\|", TABLE, re.M) for name in re.findall(r"`src/(\w+)`", row)]
 
 

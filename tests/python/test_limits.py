@@ -132,6 +132,6 @@ def test_leaf_size_and_threads(tmp_path):
 
 
 def test_every_limit_is_in_the_manual():
-    manual = (ROOT / "docs/limits.md").read_text()
+    manual = (ROOT / "docs/reference/limits.md").read_text()
     rows = dict(re.findall(r"^\| `(\w+)` \| ([\d,]+) \|", manual, re.MULTILINE))
     assert {name: rows.get(name) for name in LIMITS} == {name: f"{value:,}" for name, value in LIMITS.items()}

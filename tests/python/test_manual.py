@@ -27,7 +27,7 @@ NOT_RUN = {
     r"^docker ": "needs Docker, and a registry",
     r"^(import ROOT|from coffea|cdo )": "a peer's code",
 }
-WITHOUT_STOCK = {"docs/events-tutorial.md", "docs/grids-tutorial.md", "docs/coming-from.md"}
+WITHOUT_STOCK = {"docs/tutorials/events.md", "docs/tutorials/grids.md", "docs/tutorials/coming-from.md"}
 NOT_EXAMPLES = {"", "json"}  # synopses, layouts of bytes, and abridged output
 
 
@@ -136,7 +136,7 @@ def test_the_functions_exist(page):
     for code in code_in_text(page):
         if (name := re.match(r"(orthant|ds)\.(\w\w+)", code)) and not code.endswith(".h"):
             assert hasattr(owners[name[1]], name[2]), code
-        elif re.fullmatch(r"ort_\w+", code) and page != "docs/architecture.md":
+        elif re.fullmatch(r"ort_\w+", code) and page != "docs/internals/architecture.md":
             assert re.search(rf"\b{code}\b", headers), code
 
 
