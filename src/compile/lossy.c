@@ -1,7 +1,6 @@
 #include "compile/lossy.h"
 
 #include <jansson.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,40 +8,27 @@
 #include "base/json.h"
 #include "compile/compiler.h"
 
-bool ort_is_marked_lossy(const ort_column *column) {
-    return strstr(column->attributes, "\"lossy\"") || strstr(column->attributes, "\"max_abs_error\"");
-}
-
 /* All of these give false without memory. */
 static bool note(json_t *bounds, const char *grid, const char *variable, double bound) {
     json_t *name = json_sprintf("%s%s%s", grid, *grid ? "." : "", variable);
-    const char *key = json_string_value(name);
-    bool noted = key && (!(bound > json_number_value(json_object_get(bounds, key))) ||
-                         json_object_set_new(bounds, key, json_real(bound)) == 0);
+    bool noted = name && ort_raise_bound(bounds, json_string_value(name), bound);
     json_decref(name);
     return noted;
 }
 
-/* An attribute that does not parse is somebody else's, and gives NULL. */
-static bool parse(const char *text, json_t **out) {
-    json_error_t problem;
-    bool ran_out = false;
-    *out = text ? ort_json_parse(text, strlen(text), JSON_ALLOW_NUL, &problem, &ran_out) : NULL;
-    return *out || !ran_out;
-}
-
 static bool note_attributes(json_t *bounds, const char *grid, const ort_column *column) {
     if (!ort_is_marked_lossy(column)) return true;
-    json_t *attributes, *sources = NULL, *bound;
-    bool noted = parse(column->attributes, &attributes) &&
-                 parse(json_string_value(json_object_get(attributes, "lossy")), &sources);
+    json_error_t problem;
+    bool ran_out = false;
+    json_t *attributes =
+        ort_json_parse(column->attributes, strlen(column->attributes), JSON_ALLOW_NUL, &problem, &ran_out);
+    json_t *sources = ort_marked_bounds(attributes), *bound;
+    bool noted = sources && (attributes || !ran_out);
     const char *name;
     json_object_foreach(sources, name, bound) noted = noted && note(bounds, grid, name, json_number_value(bound));
-    bound = json_object_get(attributes, "max_abs_error");
-    double error = json_is_string(bound) ? strtod(json_string_value(bound), NULL) : json_number_value(bound);
+    double error = ort_marked_error(attributes);
     /* A bound of its own comes on top of that of the file which it was read from. */
-    if (error > 0 && isfinite(error))
-        noted = noted && note(bounds, grid, column->name, error + column->facts.loss.bound);
+    if (error > 0) noted = noted && note(bounds, grid, column->name, error + column->facts.loss.bound);
     json_decref(sources);
     json_decref(attributes);
     return noted;
@@ -89,8 +75,12 @@ void ort_note_lossy(ort_compiler *c) {
     const ort_program *program = c->program;
     const char **grids = ort_graph_allocate(&c->graph, program->variable_count * sizeof *grids);
     for (size_t i = 0; i < program->variable_count; i++) grids[i] = grid_of(c, program->variables[i]);
+    /* Even the number of regions rests on what they were found in. */
+    const ort_column *of_regions = NULL;
+    if (c->dataset->abstract && !c->dataset->is_grid && c->dataset->column_count)
+        ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, 0, &of_regions, c->graph.trap->err));
     json_t *bounds = ort_trap_memory(c->graph.trap, json_object());
-    bool noted = true;
+    bool noted = !of_regions || note_column(bounds, "", of_regions);
     for (size_t i = 0; i < program->variable_count; i++)
         noted = noted && note_column(bounds, grids[i], program->variables[i]);
     for (size_t i = 0; !program->space.is_grid && i < program->stream_count; i++) {

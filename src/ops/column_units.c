@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/units.h"
+#include "dataset/lossy_marks.h"
 
 typedef struct unit_text {
     char text[32];
@@ -76,5 +77,5 @@ ort_status ort_join_column_units(ort_column *column, const ort_field *field, con
     if (status == ORTHANT_OK) status = gain_attributes(column, held, coming, arena, err);
     json_decref(held);
     json_decref(coming);
-    return status;
+    return status == ORTHANT_OK ? ort_column_join_lossy_marks(column, field->attributes, arena, err) : status;
 }

@@ -7,6 +7,7 @@
 
 #include "base/threads.h"
 #include "dataset/deferred.h"
+#include "dataset/lossy_marks.h"
 #include "dataset/packing.h"
 #include "ops/commit.h"
 #include "ops/grid_writer/hosted.h"
@@ -124,7 +125,7 @@ static ort_status extend_stored(next_version *next, size_t place, const ort_grid
         column->facts.file_dtype = column->dtype;
     if (next->options.takes_attributes) column->attributes = source->attributes ? source->attributes : "";
     next->plans[place].source = source;
-    return ORTHANT_OK;
+    return ort_column_join_lossy_marks(column, source->attributes, &next->arena, err);
 }
 
 static ort_status take_source(next_version *next, const ort_grid_variable *source, unsigned new_position,

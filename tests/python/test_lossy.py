@@ -214,6 +214,7 @@ def test_every_answer_that_rests_on_lossy_values_says_so(twins, tmp_path):
     assert query(own, "mean('m', v)")["lossy"] == query(f"{own}#all", "mean('m', v)")["lossy"] == {"v": bound}
     run("abstract", own, "hot", "--classify", "v > 285")
     assert json.loads(run("find", own, "--json").stdout)["lossy"] == {"v": bound}
+    assert query(f"{own}#hot", "count('n')")["lossy"] == {"v": bound}
 
     run("subset", lossy, tmp_path / "export.nc")
     assert 0 < query(tmp_path / "export.nc", "mean('m', v)")["lossy"]["v"] <= bound
@@ -224,13 +225,28 @@ def test_every_answer_that_rests_on_lossy_values_says_so(twins, tmp_path):
     assert query(tmp_path / "means", "stats('s', twice)")["lossy"] == {"v": bound}
 
 
-def test_an_export_of_lossy_values_stays_marked_among_other_files(twins, tmp_path):
-    run("subset", twins[0], early := tmp_path / "early.nc", "--where", "time < '2000-01-05'", "--columns", "v")
-    run("subset", twins[1], late := tmp_path / "late.nc", "--where", "time >= '2000-01-05'", "--columns", "v")
-    run("build", tmp_path / "both", early, late)
-    assert 0 < query(tmp_path / "both", "mean('m', v)")["lossy"]["v"] <= 0.1
-    run("build", tmp_path / "exact", early)
-    assert "comes from lossy values" in run("build", tmp_path / "exact", late, "--append", status=1).stderr
+@pytest.mark.parametrize("bounds", [(0, 2), (2, 0), (0.1, 2), (2, 0.1)])
+@pytest.mark.parametrize("ending", ["nc", "parquet"])
+def test_exports_that_are_joined_keep_the_largest_bound(bounds, ending, tmp_path):
+    values, files = np.nan_to_num(weather(1), nan=280).clip(270, 290), []
+    for i, bound in enumerate(bounds):
+        source = save(tmp_path / f"source{i}.nc", values, slice(6 * i, 6 * i + 6))
+        part, _ = build(tmp_path, source, *(["--error-bound", f"v={bound}"] if bound else []))
+        run("subset", part, file := tmp_path / f"{i}.{ending}")
+        files.append(file)
+    run("build", together := tmp_path / "together", *files)
+    run("build", grown := tmp_path / "grown", files[0])
+    run("define", grown, "celsius", "-e", "v - 273")
+    if ending == "nc":
+        run("abstract", grown, "pairs", "--reduce", "time=2")
+        run("abstract", grown, "hot", "--classify", "v > 285")
+    run("build", grown, files[1], "--append")
+    asked = [(together, "mean('m', v)"), (grown, "mean('m', v)"), (grown, "mean('m', celsius)")]
+    if ending == "nc":
+        asked += [(f"{grown}#pairs", "mean('m', v)"), (f"{grown}#pairs", "mean('m', v_sum)")]
+        asked += [(f"{grown}#hot", "count('n')")]
+    for dataset, code in asked:
+        assert 1 < query(dataset, code)["lossy"]["v"] <= 2, (dataset, code)
 
 
 def test_an_inherited_error_goes_on_and_rounds_nothing(twins, tmp_path):

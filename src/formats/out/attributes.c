@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dataset/lossy_marks.h"
 #include "formats/out/assembly.h"
 
 static ort_dtype numeric_dtype(const char *name) {
@@ -60,6 +61,8 @@ void ort_state_lossy(ort_work *work, const char **attributes, const char *lossy)
     if (!lossy) return;
     json_t *marked = ort_work_parse(work, *attributes);
     ort_work_set(work, marked, "lossy", json_string(lossy));
+    if (!ort_join_lossy_marks(marked, ort_work_parse(work, *attributes)))
+        ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
     *attributes = ort_work_dump(work, marked);
 }
 

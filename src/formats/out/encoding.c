@@ -4,6 +4,7 @@
 #include <netcdf.h>
 #include <string.h>
 
+#include "dataset/lossy_marks.h"
 #include "formats/out/assembly.h"
 #include "formats/out/attributes.h"
 #include "formats/out/files.h"
@@ -265,7 +266,7 @@ static void note_error(ort_work *work, json_t *attributes, double error) {
     json_object_del(attributes, "valid_range");
     json_object_del(attributes, "valid_min");
     json_object_del(attributes, "valid_max");
-    ort_work_set(work, attributes, "max_abs_error", json_real(error));
+    ort_work_set(work, attributes, "max_abs_error", json_real(error + ort_marked_error(attributes)));
 }
 
 ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf) {

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "dataset/lossy_marks.h"
 #include "formats/out/assembly.h"
 #include "formats/out/attributes.h"
 #include "formats/out/rows.h"
@@ -85,7 +86,8 @@ static bool add_variable(ort_rows *rows, size_t number) {
     ort_drop_storage_attributes(attributes);
     if (is_time(variable)) json_object_del(attributes, "units");
     if (variable->facts.loss.error > 0) {
-        ort_work_set(rows->work, attributes, "max_abs_error", json_real(variable->facts.loss.error));
+        ort_work_set(rows->work, attributes, "max_abs_error",
+                     json_real(variable->facts.loss.error + ort_marked_error(attributes)));
         ort_work_say(rows->work, "the values of '%s' are only within %g of their originals", variable->name,
                      variable->facts.loss.bound);
     }

@@ -257,6 +257,7 @@ static void classify_by_script(ort_abstract_job *job) {
     add_own_sources(job, self->grid, program);
 
     ort_region_list list = start_list(job, &program->space, ort_reads_lossy(program));
+    list.lossy = program->lossy;
     if (program->lossy) ort_work_set(work, job->facts, "bounds", json_string(program->lossy));
     ort_scores *scores = ort_scores_open(work, list.space, &job->query);
     list.regions->budget = &scores->budget;

@@ -116,6 +116,7 @@ static columns *declare_all(ort_work *work, const ort_region_list *list, ort_dat
         declare(all, ort_work_print(work, "%s_low", d->name), d->type, units_of(work, grid, d));
         declare(all, ort_work_print(work, "%s_high", d->name), d->type, units_of(work, grid, d));
     }
+    for (size_t i = 0; i < all->count; i++) ort_state_lossy(work, &all->fields[i].attributes, list->lossy);
     return all;
 }
 

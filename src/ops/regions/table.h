@@ -18,6 +18,7 @@ typedef struct ort_region_list {
     const ort_loop_space *space; /* with its coordinates */
     bool is_lossy;
     ort_buffer *regions; /* ort_kept_region */
+    const char *lossy;   /* as in ort_program, for the attribute of the columns */
 } ort_region_list;
 
 static inline size_t ort_region_count(const ort_region_list *list) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "dataset/lossy_marks.h"
 #include "formats/in/attributes.h"
 #include "formats/in/merge/pieces.h"
 
@@ -76,7 +77,10 @@ static ort_status widen(const arrival *self, ort_error *err) {
     ort_grid_variable *merged = &self->merged->variable;
     ort_dtype before = merged->dtype;
     self->merged->mixed |= !same_encoding(self);
+    /* The piece's marks come to cover both, and return after those that differ have been dropped. */
+    if (!ort_join_lossy_marks(self->attributes, self->merged->attributes)) return ort_no_memory(err);
     ort_drop_differing_attributes(self->merged, self->attributes);
+    if (!ort_join_lossy_marks(self->merged->attributes, self->attributes)) return ort_no_memory(err);
     if (!ort_dtype_widen(before, self->given->dtype, &merged->dtype))
         return differs(self, "the type", ort_dtype_name(before), ort_dtype_name(self->given->dtype), err);
     if (!ort_clocks_equal(&merged->facts.clock, &self->given->facts.clock)) merged->dtype = ORTHANT_DTYPE_FLOAT64;
@@ -134,25 +138,6 @@ static ort_status check_dimensions(const arrival *self, const ort_variable_facts
                     (const char *)merge->spare[1].bytes);
 }
 
-/* Queries tell that values were once lossy by these attributes, so the merged variable must not lose them. */
-static ort_status keep_marks_of_loss(const arrival *self, ort_error *err) {
-    static const char *const marks[] = {"max_abs_error", "lossy"};
-    for (size_t i = 0; i < ORTHANT_COUNT(marks); i++) {
-        json_t *given = json_object_get(self->attributes, marks[i]),
-               *kept = json_object_get(self->merged->attributes, marks[i]);
-        bool is_covered = i ? !json_is_string(given) || *json_string_value(given) != '{' || json_equal(given, kept)
-                            : json_number_value(given) <= json_number_value(kept);
-        if (is_covered) continue;
-        if (ort_pieces(self->merge)[self->merged->first].is_dataset || (i && kept))
-            return ort_fail(err, ORTHANT_BAD_DATA,
-                            "variable '%s' of '%s' comes from lossy values, by its attribute '%s', and that of '%s' "
-                            "does not say as much; build a dataset of its own",
-                            self->given->name, self->piece->name, marks[i], first_name(self));
-        if (json_object_set(self->merged->attributes, marks[i], given) != 0) return ort_no_memory(err);
-    }
-    return ORTHANT_OK;
-}
-
 static ort_status join(const arrival *self, const ort_variable_facts *facts, ort_error *err) {
     ORTHANT_TRY(check_dimensions(self, facts, err));
     int axis = ort_joined_axis(self->merge, self->variable);
@@ -161,7 +146,6 @@ static ort_status join(const arrival *self, const ort_variable_facts *facts, ort
             return ort_fail(err, ORTHANT_BAD_DATA, "variable '%s' lies along '%s' twice, so files cannot be joined",
                             self->given->name, ort_merged_dimensions(self->merge)[self->merge->joined].name);
     ORTHANT_TRY(check_meaning(self, err));
-    ORTHANT_TRY(keep_marks_of_loss(self, err));
     return axis >= 0 ? widen(self, err) : settle(self, err);
 }
 

@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "dataset/coarse.h"
+#include "dataset/lossy_marks.h"
 #include "dataset/provenance.h"
 #include "formats/out/attributes.h"
 #include "ops/abstracts/coarse/totals.h"
-#include "ops/abstracts/lossy_mark.h"
 #include "ops/abstracts/shares.h"
 #include "ops/grid_writer.h"
 #include "ops/output.h"
@@ -67,6 +67,14 @@ static ort_status read_measure(void *context, const ort_box *box, void *out, uin
     return ORTHANT_OK;
 }
 
+/* Names under `lossy` all that the source rests on. Its `max_abs_error` would not hold for sums. */
+static void mark_lossy(ort_work *work, json_t *own, const json_t *given, const ort_grid_variable *source) {
+    json_t *bounds = ort_work_json(work, ort_marked_bounds(given));
+    double bound = ort_marked_error(given) + (source->facts.loss.error > 0 ? source->facts.loss.bound : 0);
+    if (!ort_raise_bound(bounds, source->name, bound)) ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
+    if (json_object_size(bounds)) ort_work_set(work, own, "lossy", json_string(ort_work_dump(work, bounds)));
+}
+
 static const char *attributes_of(const ort_coarse_band *band, const ort_grid_variable *source, measure what) {
     static const char *const titles[] = {NULL, "largest error of", "sum of", "count of"};
     ort_work *work = band->assembly->work;
@@ -74,7 +82,7 @@ static const char *attributes_of(const ort_coarse_band *band, const ort_grid_var
     json_t *units = json_object_get(given, "units");
     if (what != MEAN) ort_work_set(work, own, "long_name", json_sprintf("%s %s", titles[what], source->name));
     if (what != MEAN && what != COUNT && units) ort_work_set(work, own, "units", json_incref(units));
-    if (source->facts.loss.error > 0 && (what == MEAN || what == SUM)) ort_mark_lossy(work, own, source);
+    if (what == MEAN || what == SUM) mark_lossy(work, own, given, source);
     if (what != MEAN) return ort_work_dump(work, own);
     const char *methods = json_string_value(json_object_get(own, "cell_methods"));
     for (unsigned d = 0; d < source->facts.rank; d++)
