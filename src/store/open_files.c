@@ -7,8 +7,6 @@
 #include "base/hashset.h"
 #include "base/process.h"
 
-enum { MOST_FILES = 128 };
-
 typedef struct ort_open_file {
     const void *owner; /* NULL once it is forgotten */
     uint64_t last_use;
@@ -21,8 +19,8 @@ static struct {
     pthread_mutex_t lock;
     uint64_t clock;
     unsigned count;
-    uint64_t hashes[MOST_FILES]; /* apart from the files, so that a search reads little memory */
-    ort_open_file files[MOST_FILES];
+    uint64_t hashes[ORTHANT_KEPT_FILES]; /* apart from the files, so that a search reads little memory */
+    ort_open_file files[ORTHANT_KEPT_FILES];
 } table = {PTHREAD_MUTEX_INITIALIZER};
 
 static void take_lock(void) { pthread_mutex_lock(&table.lock); }
@@ -60,7 +58,7 @@ static ort_open_file *make_room(void) {
     for (ort_open_file *file = table.files; file < table.files + table.count; file++)
         if (!file->users && (!oldest || file->last_use < oldest->last_use)) oldest = file;
     if (oldest && oldest->fd < 0) return oldest;
-    if (table.count < MOST_FILES && table.count < ort_descriptor_budget()) return &table.files[table.count++];
+    if (table.count < ORTHANT_KEPT_FILES && table.count < ort_descriptor_budget()) return &table.files[table.count++];
     if (oldest) close(oldest->fd);
     return oldest;
 }

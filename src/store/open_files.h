@@ -5,6 +5,7 @@
  * may call these. */
 #pragma once
 
+enum { ORTHANT_KEPT_FILES = 128 };     /* or fewer, under a low limit on descriptors */
 enum { ORTHANT_KEPT_NAME_BYTES = 64 }; /* a file with a longer name is not kept */
 
 /* A descriptor, and its place in the table, if it has one. */
