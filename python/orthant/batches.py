@@ -167,6 +167,13 @@ def _define_on_grid(
     if name in dataset.columns:
         advice = "a Python function cannot replace a grid's variable" if replace else "choose another name"
         raise ConflictError(f"the dataset has '{name}' already; {advice}")
+    chosen = chosen_variables(dataset, columns).variables
+    for variable in dataset.info["variables"]:
+        if variable["name"] in chosen and variable["loss"] and variable["loss"]["error"]:
+            raise DataError(
+                f"'{variable['name']}' is lossy, and the error of a Python function's result is not known; "
+                f"define '{name}' by a script, or from the originals"
+            )
     pieces = []
     for slab in _grid_batches(dataset, columns):
         like = slab[max(slab.variables, key=lambda key: slab[key].size)]
@@ -177,7 +184,9 @@ def _define_on_grid(
                 f"the function for '{name}' returned the shape {np.shape(values)} for cells of {like.shape}"
             )
         pieces.append(xr.DataArray(np.asarray(values), like.coords, like.dims, name))
-    build(dataset.location, xr.concat(pieces, like.dims[0]) if like.ndim else pieces[0], append=True)
+    if Dataset(dataset.location).info["version"] != dataset.info["version"]:
+        raise ConflictError(f"the dataset has changed since it was opened, so '{name}' was not stored")
+    build(dataset.location, xr.concat(pieces, like.dims[0]) if like.ndim else pieces[0], append=True, defined=name)
 
 
 def define_from_batches(

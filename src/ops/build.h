@@ -57,7 +57,8 @@ typedef struct ort_build_options {
     ort_words pack_columns; /* the globs of each group */
     ort_workload workload;
     const char *tree, *sort_by;
-    const char *cluster;                   /* the STATE of one whose nodes read the files; may be NULL */
+    const char *defined; /* a new variable of an append that a program has computed from the others; may be NULL */
+    const char *cluster; /* the STATE of one whose nodes read the files; may be NULL */
     const struct ort_band_host *band_host; /* for a grid on that cluster: see cluster/bands.h */
     ort_grid_choices grid;
     ort_abstract_requests abstracts;

@@ -9,14 +9,14 @@
 enum {
     APPEND, REPLACE, SKIP_BAD, IGNORE_VALID_RANGE, REPEAT, /* flags */
     TREE, COLUMNS, LABEL, FRIEND, FRIEND_FILE, LEAF_SIZE, MEMORY, OVERLAP, LEAF_SHAPE, SCHEME, ORDER, SPREAD,
-    PACK_SIZE, ERROR_BOUND, TRANSFORM, CRITERION, PACK_COLUMNS, WORKLOAD, DEVICE, SORT_BY, CLUSTER,
+    PACK_SIZE, ERROR_BOUND, TRANSFORM, CRITERION, PACK_COLUMNS, WORKLOAD, DEVICE, SORT_BY, CLUSTER, DEFINED,
     OPTIONS,
 };
 static const char *const names[OPTIONS] = {
     "append", "replace", "skip-bad", "ignore-valid-range", "repeat",
     "tree", "columns", "label", "friend", "friend-file", "leaf-size", "memory", "overlap", "leaf-shape", "scheme",
     "order", "spread", "pack-size", "error-bound", "transform", "criterion", "pack-columns", "workload", "device",
-    "sort-by", "cluster",
+    "sort-by", "cluster", "defined",
 };
 /* clang-format on */
 
@@ -104,6 +104,7 @@ ort_status ort_build_choose(ort_build_choices *choices, const char *name, const 
     case IGNORE_VALID_RANGE: options->grid.ignore_valid_range = true; break;
     case SORT_BY: options->sort_by = text; break;
     case CLUSTER: options->cluster = text; break;
+    case DEFINED: options->defined = text; break;
     case TREE: options->tree = text; break;
     case COLUMNS: add(&options->columns, text); break;
     case LABEL: add(&options->labels, text); break;

@@ -39,6 +39,7 @@ ort_dataset *ort_open_target(ort_work *work, const char *location, const ort_bui
     }
     upkeep->race = race;
     upkeep->columns = &ort_definitions_load(work, dataset)->columns;
+    if (options->defined) ort_definitions_push(work, upkeep->columns, (ort_definition){options->defined});
     if (!upkeep->columns->count) return dataset;
     ort_dataset *view = ort_before_definitions(work, dataset, upkeep->columns);
     upkeep->viewed = dataset;

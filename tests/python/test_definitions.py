@@ -311,6 +311,22 @@ def test_a_shift_into_steps_that_were_left_behind_is_refused(tas):
     assert "other steps" in append(field("b.nc", tas, 3, 5), dataset="e", status=1)
 
 
+def test_a_python_function_on_a_grid_outlives_no_correction_and_reads_no_lossy_values(tas):
+    def celsius(dataset):
+        return dataset.define("celsius", lambda slab: slab.tas - 273, columns="tas")
+
+    stale = orthant.build("d", field("a.nc", tas, 0, 3))
+    append(field("fix.nc", tas + 1, 1, 2), "--overlap", "last")
+    with pytest.raises(orthant.ConflictError, match="has changed"):
+        celsius(stale)
+    celsius(orthant.open("d")).define("twice", lambda slab: slab.celsius * 2, columns="celsius")
+    assert "'celsius' is absent" in append(field("b.nc", tas, 3, 5))
+    assert "'celsius' cannot be computed" in append("a.nc", "--overlap", "last", "--repeat", status=1)
+    np.testing.assert_array_equal(cells_of("d", "celsius")[:3], cells_of("d", "tas")[:3] - 273)
+    with pytest.raises(orthant.DataError, match="'tas' is lossy"):
+        celsius(orthant.build("lossy", field("all.nc", tas, 0, 40), error_bound={"tas": 3}))
+
+
 def test_a_variable_from_lossy_values_keeps_its_bound(tas):
     tas[20:] *= 10
     run("build", "d", field("a.nc", tas, 0, 20), "--error-bound", "tas=0.3")
