@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "formats/out/stored_rows.h"
+#include "ops/commit.h"
+#include "ops/definitions/list.h"
 
 static json_t *list_columns(ort_work *work, ort_dataset *dataset) {
     ort_event_choice all = ort_choose_all_events(work, dataset, false, NULL);
@@ -15,6 +17,14 @@ static json_t *list_columns(ort_work *work, ort_dataset *dataset) {
                                   column->dtype == ORTHANT_DTYPE_NULL ? "null" : ort_dtype_name(column->dtype),
                                   path ?: column->name));
     }
+    return list;
+}
+
+static json_t *list_defined(ort_work *work, const ort_dataset *dataset) {
+    const ort_definition_list *definitions = dataset->upkeep->columns;
+    json_t *list = ort_work_json(work, json_array());
+    for (size_t i = 0; i < definitions->count; i++)
+        ort_work_append(work, list, json_string(definitions->items[i].name));
     return list;
 }
 
@@ -45,9 +55,10 @@ static json_t *inherited_names(ort_work *work, ort_dataset *dataset, const json_
 const char *ort_stored_facts(ort_work *work, ort_dataset *dataset, json_t *provenance) {
     const char *location = dataset->store->location;
     json_t *facts =
-        json_pack("{so sI sb sO sO* sO sO}", "location", json_stringn_nocheck(location, strlen(location)), "version",
+        json_pack("{so sI sb sO sO* sO sO sO}", "location", json_stringn_nocheck(location, strlen(location)), "version",
                   (json_int_t)dataset->version, "has_tape", (int)dataset->store->has_tape, "sources",
                   json_object_get(provenance, "sources"), "sorted", json_object_get(provenance, "sorted"), "columns",
-                  list_columns(work, dataset), "inherited_names", inherited_names(work, dataset, provenance));
+                  list_columns(work, dataset), "defined", list_defined(work, dataset), "inherited_names",
+                  inherited_names(work, dataset, provenance));
     return ort_work_dump(work, ort_work_json(work, facts));
 }

@@ -62,6 +62,23 @@ static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
     return 0;
 }
 
+/* The same events, from a part in which Jet_eta has no values and so no type. */
+static int get_untyped_schema(struct ArrowArrayStream *stream, struct ArrowSchema *out) {
+    static struct ArrowSchema eta = {"n", "Jet_eta"}, *columns[5];
+    get_schema(stream, out);
+    out->children = memcpy(columns, out->children, sizeof columns);
+    columns[4] = &eta;
+    return 0;
+}
+
+static int get_untyped_next(struct ArrowArrayStream *stream, struct ArrowArray *out) {
+    static struct ArrowArray eta = {ROWS, ROWS}, *columns[5];
+    get_next(stream, out);
+    out->children = memcpy(columns, out->children, sizeof columns);
+    columns[4] = &eta;
+    return 0;
+}
+
 static void write_netcdf(const char *path, int first_step) {
     static const char *const names[] = {"time", "lat", "lon"};
     static const char *const units[] = {"days since 2000-01-01", "degrees_north", "degrees_east"};
@@ -115,6 +132,11 @@ typedef struct operation {
 
 static ort_status write_events(call *c) {
     return ort_dataset_write_events(c->text, &(struct ArrowArrayStream){get_schema, get_next}, c->options, c->err);
+}
+
+static ort_status write_untyped(call *c) {
+    struct ArrowArrayStream stream = {get_untyped_schema, get_untyped_next};
+    return ort_dataset_write_events(c->text, &stream, c->options, c->err);
 }
 
 static ort_status build(call *c) { return ort_dataset_build(DATA, &c->text, 1, c->options, c->err); }
@@ -196,6 +218,7 @@ static const operation operations[] = {
     {"write events", NULL, write_events, DATA, {"leaf-size=16"}},
     {"write sorted events", NULL, write_events, DATA, {"leaf-size=16", "sort-by=(tag, x)"}},
     {"append events", "events", write_events, DATA, {"append"}},
+    {"append to an untyped column", "untyped", write_events, DATA, {"append"}},
     {"append to patches", "patched", write_events, DATA, {"append"}},
     {"read patches", "patched", query, summaries},
     {"gc of patches", "patched", collect},
@@ -423,6 +446,7 @@ static int make_originals(void **state) {
         {"events", NULL, write_events, DATA, {"leaf-size=16"}},
         {NULL, DATA, write_events, DATA, {"append"}},
         {NULL, DATA, abstract, "tags", {"index=run,tag"}},
+        {"untyped", NULL, write_untyped, DATA, {"leaf-size=16"}},
         {"grid", NULL, build, "first.nc", {"leaf-shape=time=4,lat=2,lon=4"}},
         {NULL, DATA, build, "second.nc", {"append"}},
         {NULL, DATA, abstract, "monthly", {"reduce=time=month"}},

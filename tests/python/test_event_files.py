@@ -117,6 +117,14 @@ def test_events_in_a_tree_of_another_name_are_taken(tmp_path):
     assert info(tmp_path / "dataset")["rows"] == 3
 
 
+def test_labels_and_friends_make_no_sound_file_bad(tmp_path):
+    friend = write(tmp_path / "friend.arrow", {"score": [0.5], "rank": [1]})
+    for name in ("signal", "background"):
+        source = write(tmp_path / f"{name}.ttree", {"met": [1.0]}, tree=name)
+        run("build", tmp_path / "dataset", source, "--append", "--label", f"sample={name}", "--friend", friend)
+    assert info(tmp_path / "dataset")["rows"] == 2
+
+
 PARTS = {
     "untyped": pa.table({"n": [0, 1], "Jet": [[], []], "MET": [None, None], "hits": [None, None], "deep": [[], []]}),
     "typed": pa.table(
@@ -196,6 +204,11 @@ def test_partitions_are_appended_with_their_keys(tmp_path):
         "v": ["1.1", "1.10", "2"],
         "file": ["v=1.1/part.parquet", "v=1.10/part.parquet", "v=2/part.parquet"],
     }
+
+
+def test_an_empty_folder_is_refused(tmp_path):
+    (tmp_path / "parts").mkdir()
+    assert "folder without files" in run("build", tmp_path / "dataset", tmp_path / "parts", status=1).stderr
 
 
 def test_a_folder_with_a_log_of_versions_is_refused(tmp_path):

@@ -3,8 +3,10 @@
 import shutil
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import uproot
 
 import fixture_recipe as recipe
 import orthant
@@ -109,6 +111,60 @@ def test_a_file_that_format_1_recorded_is_known_by_its_values(tmp_path, dataset)
     assert f"{last['rows']} events written" in run("build", dataset, source, "--append", "--label", "x=1").stdout
     pq.write_table(events[::-1], source)
     assert f"{last['rows']} events written" in run("build", dataset, source, "--append").stdout
+
+
+def test_a_root_file_that_changed_in_the_middle_is_new(tmp_path, dataset):
+    source = tmp_path / "a.root"
+    with uproot.recreate(source, compression=None) as file:
+        file.mktree("Events", {"n": "int64"}).extend({"n": np.arange(1_500_000)})
+    run("build", dataset, source)
+    source.write_bytes(source.read_bytes().replace((200_001).to_bytes(8), bytes(8)))
+    assert "1500000 events written" in run("build", dataset, source, "--append").stdout
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_link_from_outside_a_partition_is_no_new_file(tmp_path, dataset, order):
+    numbers(tmp_path / "year=2018/part.arrow", 1)
+    (tmp_path / "latest").symlink_to("year=2018")
+    for folder in ["year=2018", "latest"][::order]:
+        run("build", dataset, f"{folder}/part.arrow", "--append")
+    assert info(dataset)["rows"] == 1
+
+
+def test_a_subset_of_files_knows_them_and_their_names(tmp_path, dataset):
+    paths = [numbers(tmp_path / name / "tree.arrow", i) for i, name in enumerate(["a/dy", "a/tt", "b/dy"])]
+    run("subset", "a/*/tree.arrow", dataset)
+    (tmp_path / "link").symlink_to(paths[1])
+    assert "nothing written" in run("build", dataset, "link", "--append").stdout
+    run("build", dataset, *paths, "--append")
+    assert files(dataset) == ["a/dy/tree.arrow", "a/tt/tree.arrow", "b/dy/tree.arrow"]
+
+
+def test_values_are_compared_but_for_those_that_the_file_does_not_give(tmp_path, dataset):
+    source = write(
+        tmp_path / "a.parquet", {"n": [1], "x": [2.0], "sample": ["dy"], "hits": [[]], "w": pa.nulls(1, "int8")}
+    )
+    write(tmp_path / "b.parquet", {"n": [2], "x": [3.0], "sample": ["tt"], "hits": [[5]], "w": [0.5]})
+    run("subset", "*.parquet", dataset)
+    run("define", dataset, "x", "-e", "1000 * x", "--replace")
+    assert "nothing written" in run("build", dataset, source, "--append").stdout
+    run("define", dataset, "n", "-e", "-n", "--replace")
+    assert "--repeat" in run("build", dataset, source, "--append", "--columns", "n,x", status=1).stderr
+
+
+def test_a_moved_file_is_refused_if_sorted_values_are_all_that_is_known(tmp_path, dataset):
+    run("subset", numbers(tmp_path / "dy/tree.arrow", 0, 1), dataset)
+    run("reorganize", dataset, "--sort-by", "-n")
+    assert "2 events written" in run("build", dataset, numbers(tmp_path / "tt/tree.arrow", 2, 3), "--append").stdout
+    (tmp_path / "dy").rename("moved")
+    assert "have been sorted" in run("build", dataset, "moved/tree.arrow", "--append", status=1).stderr
+
+
+def test_format_1_knows_a_file_with_a_text_label(tmp_path, dataset):
+    shutil.copytree(ROOT / "tests/data/labelled-in-format-1", dataset)
+    source = numbers(tmp_path / "a.parquet", 1, 2)
+    assert "nothing written" in run("build", dataset, source, "--append", "--label", "sample=dy").stdout
+    assert "2 events written" in run("build", dataset, source, "--append", "--label", "sample=tt").stdout
 
 
 def test_names_have_the_folders_that_tell_them_apart(tmp_path, dataset):

@@ -60,6 +60,8 @@ def open_file(path: str, request: Request) -> Source:
     with blaming(path):
         if not os.path.exists(path):
             _refuse_other_addresses(path)
+        if os.path.isdir(path):
+            raise BadFileError(path, "it is a folder without files")
         match kind := format_of(path):
             case "root":
                 return cast(Source, load_root().open_root(path, request))

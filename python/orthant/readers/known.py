@@ -10,11 +10,12 @@ import pyarrow as pa
 from .. import errors
 from .file_names import stored_names
 from .files import blaming, open_file, read_file
-from .folders import absolute
 from .friends import Chain, with_friends
-from .identity import digest_of, labels_text
+from .identity import digest_of, has_same_labels
+from .repeats import inode
 from .request import BadFileError, MismatchError, Request, Stored, as_text
-from .source import make_batch
+from .source import constant_column, make_batch
+from .untyped import depth_and_item
 
 Record = dict[str, Any]
 
@@ -22,17 +23,17 @@ Record = dict[str, Any]
 class KnownFiles:
     def __init__(self, stored: Stored, request: Request) -> None:
         self._stored, self._request = stored, request
-        self._by_size: dict[tuple[int, str], dict[str, list[Record]]] = {}
-        # Format 1 recorded no digests. Each comes with its first row, its row.file, and its place among such rows.
-        self._without_digest: dict[str, list[tuple[Record, int, str, int]]] = {}
+        self._by_size: dict[int, dict[str, list[Record]]] = {}
+        # Format 1 and subsets of files have no digests. Such sources are listed by base name, and by inode for links.
+        # Each comes with its first row, its row.file, and its place among the rows of that name.
+        self._without_digest: dict[object, list[tuple[Record, int, str, int]]] = {}
         first, earlier = 0, dict[str, int]()
         for source, name in zip(stored.sources, stored_names(stored)[0], strict=True):
-            if identity := source.get("identity"):
-                alike = self._by_size.setdefault((identity["bytes"], identity.get("labels", "")), {})
-                alike.setdefault(identity["digest"], []).append(source)
+            if "digest" in (identity := source.get("identity", {})):
+                self._by_size.setdefault(identity["bytes"], {}).setdefault(identity["digest"], []).append(source)
             else:
-                base = os.path.basename(source["file"])
-                self._without_digest.setdefault(base, []).append((source, first, name, earlier.get(name, 0)))
+                for key in {os.path.basename(source["file"]), inode(source["file"])}:
+                    self._without_digest.setdefault(key, []).append((source, first, name, earlier.get(name, 0)))
             first += source["rows"]
             earlier[name] = earlier.get(name, 0) + source["rows"]
 
@@ -48,8 +49,9 @@ class KnownFiles:
             return source.table, source.rows
 
     def _with_digest(self, path: str) -> Record | None:
-        alike = self._by_size.get((os.path.getsize(path), labels_text(self._request.labels_of(path))))
-        by_table = {source.get("table"): source for source in alike.get(digest_of(path), [])} if alike else {}
+        by_digest = self._by_size.get(os.path.getsize(path))
+        alike = by_digest.get(digest_of(path), []) if by_digest else []
+        by_table = {old.get("table"): old for old in alike if has_same_labels(old["identity"], path, self._request)}
         if not by_table:
             return None
         asked = self._request.tree
@@ -57,17 +59,20 @@ class KnownFiles:
         return sure or (None if asked else by_table.get(self._table_and_rows(path)[0]))
 
     def _with_values(self, path: str) -> Record | None:
-        candidates = self._without_digest.get(as_text(os.path.basename(path)), [])
+        linked = self._without_digest.get(inode(path), [])
+        candidates = linked + self._without_digest.get(as_text(os.path.basename(path)), [])
         own = self._table_and_rows(path) if candidates else None
         for source, first, name, skipped in candidates:
             if own != (source.get("table"), source["rows"]):
                 continue
+            if "identity" in source and not has_same_labels(source["identity"], path, self._request):
+                continue
             doubt = (
-                f"'{path}' has the name and the number of events of the dataset's '{source['file']}', and they cannot "
+                f"'{path}' may be the dataset's '{source['file']}', and they cannot "
                 "be compared ({}); leave it out if they are the same, or add it with --repeat"
             )
             if any(0 <= first - part["first"] < part["rows"] for part in self._stored.sorted):
-                if not absolute(path).endswith("/" + os.path.normpath(source["file"]).lstrip("./")):
+                if os.path.isfile(source["file"]) and digest_of(source["file"]) != digest_of(path):
                     continue
                 raise MismatchError(doubt.replace("{}", "its events have been sorted"))
             try:
@@ -95,10 +100,17 @@ class KnownFiles:
         stored = Chain(self._stored_batches(name))
         stored.skip(skipped)
         for batch in read_file(open_file(path, request), request):
-            own = {column: batch[column] for column in batch.schema.names if column in names}
-            if not own:
+            shared = {column: batch[column] for column in batch.schema.names if column in names}
+            if not shared:
                 return False
-            own |= {label: pa.repeat(value, batch.num_rows) for label, value in request.labels.items()}
+            shared |= {label: constant_column(value, batch.num_rows) for label, value in request.labels.items()}
+            own = {
+                column: array
+                for column, array in shared.items()
+                if column not in self._stored.defined and depth_and_item(array.type)[1] != pa.null()
+            }
+            if own.keys() <= request.labels.keys():
+                raise errors.Error("no stored column has its values as they were")
             labelled = make_batch([(pa.field(key, array.type), array) for key, array in own.items()], batch.num_rows)
             try:
                 for _ in with_friends(labelled, path, [stored]):

@@ -5,7 +5,7 @@ import os
 from .request import Request
 
 
-def _inode(path: str) -> object:
+def inode(path: str) -> object:
     try:
         facts = os.stat(path)
     except OSError:
@@ -18,7 +18,7 @@ def _first_places(paths: list[str], request: Request) -> list[int]:
     firsts: dict[object, list[int]] = {}
     places = []
     for place, path in enumerate(paths):
-        own, earlier = request.keys.get(path, {}), firsts.setdefault(_inode(path), [])
+        own, earlier = request.keys.get(path, {}), firsts.setdefault(inode(path), [])
         alike = (i for i in earlier if all(own.get(k, v) == v for k, v in request.keys.get(paths[i], {}).items()))
         places.append(next(alike, place))
         if places[-1] == place:

@@ -45,6 +45,7 @@ class Stored:
     sources: list[dict[str, Any]] = field(default_factory=list)
     sorted: list[dict[str, Any]] = field(default_factory=list)
     columns: list[Column] = field(default_factory=list)
+    defined: list[str] = field(default_factory=list)  # the columns that hold computed values, not those of the files
     inherited_names: dict[str, bool] = field(default_factory=dict)  # of row.file, in a subset that lists no sources
 
 
@@ -54,7 +55,7 @@ class UsualTable:
 
     names: list[str]
     columns: list[str] = field(default_factory=list)
-    file: str | None = None
+    file: str | None = None  # None if the columns are a dataset's, which may have more than its files had
 
 
 @dataclass

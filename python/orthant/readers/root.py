@@ -207,7 +207,9 @@ def _ntuple_spans(ntuple: Any, source: Source, request: Request) -> Iterator[Spa
         def is_kept(field: Any) -> bool:
             return field.name in kept if field.top_level else is_kept(field.parent)
 
-        return ntuple.arrays(filter_field=is_kept, entry_start=start, entry_stop=stop, array_cache=None, virtual=is_lazy)
+        return ntuple.arrays(
+            filter_field=is_kept, entry_start=start, entry_stop=stop, array_cache=None, virtual=is_lazy
+        )
 
     def read(columns: dict[str, Any], start: int, stop: int, name: str) -> pa.Array:
         # Taken out, since a lazy array keeps what it has read; locked, since columns share their lazy offsets.
@@ -261,8 +263,8 @@ def _check_is_usual(path: str, name: str, table: Any, usual: UsualTable) -> None
     if not usual.columns and usual.file:
         with _open(usual.file) as file:
             usual.columns = table_keys(file)["Events"].get().keys(recursive=False)
-    theirs = _collections(usual.columns)
-    if 2 * len(theirs & _collections(table.keys(recursive=False))) < len(theirs):
+    theirs, own = _collections(usual.columns), _collections(table.keys(recursive=False))
+    if 2 * len(theirs & own) < len(theirs) and (usual.file or not own <= theirs):
         raise BadFileError(
             path, f"it has no table '{usual.names[0]}', as the other files have, only: {name}; --tree reads that one"
         )

@@ -4,10 +4,11 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
 import pyarrow as pa
 
 from .flatten import Path, column_name, plain_columns
-from .request import BadFileError, MismatchError, Request
+from .request import BadFileError, Label, MismatchError, Request, as_text
 from .untyped import deepened, depth_and_item
 
 Attributes = dict[str, str]
@@ -117,14 +118,19 @@ def make_batch(columns: list[tuple[pa.Field, pa.Array]], rows: int) -> pa.Record
     return pa.record_batch([array for _, array in columns], schema=pa.schema([kept for kept, _ in columns]))
 
 
+def constant_column(value: Label | None, rows: int) -> pa.Array:
+    return pa.repeat(pa.scalar(as_text(value), pa.large_string()) if isinstance(value, str) else value, rows)
+
+
 def same_values(a: pa.Array, b: pa.Array) -> bool:
-    """Equality in which NaN equals NaN, and a number equals itself in a wider type."""
+    """Equality in which NaN equals NaN and null, and a number equals itself in a wider type."""
     if pa.types.is_large_list(a.type) and pa.types.is_large_list(b.type):
         return bool(a.value_lengths().equals(b.value_lengths())) and same_values(a.flatten(), b.flatten())
+    if (a.type == pa.large_string()) != (b.type == pa.large_string()):
+        return False
+    floats = sum(pa.types.is_floating(array.type) for array in (a, b))
     try:
-        b = b if (a.type == pa.large_string()) != (b.type == pa.large_string()) else b.cast(a.type)
+        a, b = (array.cast(pa.float64() if floats == 1 else a.type) for array in (a, b))
     except pa.ArrowException:
         return False
-    if pa.types.is_floating(a.type) and a.type == b.type:
-        return bool(((a.to_numpy() == b.to_numpy()) | (a.is_nan().to_numpy(False) & b.is_nan().to_numpy(False))).all())
-    return bool(a.equals(b))
+    return bool(np.array_equal(a.to_numpy(False), b.to_numpy(False), equal_nan=True) if floats else a.equals(b))

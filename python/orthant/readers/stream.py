@@ -10,7 +10,7 @@ from .files import blaming, open_file, read_file
 from .friends import Chain, check_lengths, read_chain, with_friends
 from .identity import identity_of
 from .request import BadFileError, Label, MismatchError, Request, UsageError, as_text
-from .source import Source
+from .source import Source, constant_column
 
 FILE_COLUMN = ".file"
 
@@ -105,16 +105,14 @@ class Table:
         for start in range(0, max(batch.num_rows, 1), step):
             piece = batch.slice(start, min(step, batch.num_rows - start))
             for name, value in constants.items():
-                scalar = pa.scalar(as_text(value), pa.large_string()) if isinstance(value, str) else pa.scalar(value)
-                piece = piece.append_column(as_text(name), pa.repeat(scalar, piece.num_rows))
+                piece = piece.append_column(as_text(name), constant_column(value, piece.num_rows))
             yield piece
 
     def _source_note(self, source: Source, friends: Sequence[Chain] = ()) -> Note:
         record: Note = {"file": source.path, "rows": source.rows} | ({"table": source.table} if source.table else {})
         record |= {"friends": [chain.path for chain in friends]} if friends else {}
-        if not self._request.survey and not self._request.exact:  # nothing is appended to files that are queried
-            with blaming(source.path):
-                record["identity"] = identity_of(source.path, self._request)
+        with blaming(source.path):
+            record["identity"] = identity_of(source.path, self._request)
         return {"source": record, "attributes": source.attributes}
 
     def message_items(self) -> Iterator[Item]:
