@@ -55,17 +55,23 @@ def _formats(paths: list[str]) -> dict[str, str]:
     return formats
 
 
-def _usual_table(root_files: list[str], stored: Stored) -> UsualTable | None:
-    if tables := sorted({source["table"] for source in stored.sources if "table" in source}):
-        return UsualTable(tables, columns=[column.name for column in stored.columns if column.name[0] != "."])
-    for path in root_files if len(root_files) > 1 else []:
+@functools.lru_cache(1)  # a query on files asks twice: for the columns' names, and then for values
+def _first_with_events(root_files: tuple[str, ...]) -> str | None:
+    for path in root_files:
         with contextlib.suppress(BadFileError), blaming(path):
             if load_root().has_events(path):
-                return UsualTable(["Events"], file=path)
+                return path
     return None
 
 
-@functools.lru_cache(1)  # a query on files asks twice: for the columns' names, and then for values
+def _usual_table(root_files: list[str], stored: Stored) -> UsualTable | None:
+    if tables := sorted({source["table"] for source in stored.sources if "table" in source}):
+        return UsualTable(tables, columns=[column.name for column in stored.columns if column.name[0] != "."])
+    path = _first_with_events(tuple(root_files)) if len(root_files) > 1 else None
+    return UsualTable(["Events"], file=path) if path else None
+
+
+@functools.lru_cache(1)
 def _distinct_fields(formats: tuple[tuple[str, str], ...]) -> list[pa.Field]:
     fields: dict[pa.Field, None] = {}
     last = None
