@@ -145,7 +145,9 @@ static unsigned encode_predicted(ort_codec *codec, const ort_field_words *field,
         size_t rival = out->size;
         bool exact = encode_lattice(codec, field, &lattice, last_key, out);
         ort_keep_shorter(out, start, rival);
-        if (exact && ort_bits_for(last_key) <= width) return ort_bits_for(last_key);
+        /* A scaled number that nearly cancels its offset also lies on the offset's much finer binary lattice. */
+        bool is_too_fine = !guess && field->hints.packed && lattice.step < fabs(field->hints.scale);
+        if (exact && !is_too_fine && ort_bits_for(last_key) <= width) return ort_bits_for(last_key);
     }
     size_t rival = out->size;
     if (has_slices(field)) encode_sliced(codec, field, out);

@@ -9,7 +9,7 @@
 
 enum { ROWS = 30, ROW = 60, CELLS = ROWS * ROW, MOST = 2 * CELLS };
 
-typedef enum rounding { FULL, BINARY, DECIMAL, PACKED, WHOLE, ROUNDING_COUNT } rounding;
+typedef enum rounding { FULL, BINARY, DECIMAL, PACKED, PACKED_FLOAT32, WHOLE, ROUNDING_COUNT } rounding;
 typedef enum gaps { NO_GAPS, COAST, ISLET, SPECKLED, ALL_GAPS, DRY, DRY_COAST, ODDITIES, GAPS_COUNT } gaps;
 
 typedef struct sample {
@@ -33,6 +33,7 @@ static double rounded(double value, rounding how, double step) {
     case BINARY: return 201.00001F + (float)(rint((value - 201) * 512) / 512);
     case DECIMAL: return rint(value * 100) / 100;
     case PACKED: return rint((value - 263.3) / step) * step + 263.3;
+    case PACKED_FLOAT32: return (float)rint((value - 263.3) / step) * (float)step + 263.3F;
     case WHOLE: return rint(value);
     default: return value;
     }
@@ -51,6 +52,7 @@ static void make(ort_dtype dtype, size_t count, size_t row, rounding how, gaps k
     bool floats = ort_dtype_read_as(dtype) == ORTHANT_FLOAT;
     made.values = (ort_values){dtype, count, made.data, floats ? NULL : made.states};
     made.hints = (ort_cell_hints){row, how == PACKED, step, 263.3};
+    if (how == PACKED_FLOAT32) made.hints = (ort_cell_hints){row, true, (float)step, 263.3F};
     for (size_t i = 0; i < count; i++) {
         double value = with_gap(rounded(terrain(i, centre, size), how, step), kind, i);
         uint64_t word = fabs(value) < 1e18 ? (uint64_t)(int64_t)value : 0;
@@ -144,6 +146,13 @@ static void structure_is_found(void **state) {
     }
 }
 
+/* Near zero they have lost the low bits that float64 would keep, and lie on a finer binary lattice too. */
+static void values_unpacked_in_float32_cost_no_more(void **state) {
+    (void)state;
+    make(ORTHANT_DTYPE_FLOAT32, CELLS, ROW, PACKED_FLOAT32, NO_GAPS, 0, 10);
+    assert_true(round_trip() < 10.3);
+}
+
 /* As GRIB packs them: each map of 16 by 16 has an offset of its own. */
 static void make_maps(size_t maps, gaps kind, double centre) {
     enum { SIDE = 16, AREA = SIDE * SIDE };
@@ -214,8 +223,11 @@ int main(void) {
     codecs[0].kernels = ort_kernels_baseline();
     codecs[1].kernels = ort_kernels_best();
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_fields_survive),          cmocka_unit_test(structure_is_found),
-        cmocka_unit_test(each_map_finds_its_own_lattice), cmocka_unit_test(damage_is_refused),
+        cmocka_unit_test(random_fields_survive),
+        cmocka_unit_test(structure_is_found),
+        cmocka_unit_test(values_unpacked_in_float32_cost_no_more),
+        cmocka_unit_test(each_map_finds_its_own_lattice),
+        cmocka_unit_test(damage_is_refused),
         cmocka_unit_test(summaries_match_a_plain_loop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

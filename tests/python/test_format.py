@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import xxhash
 
+import grid_inputs
 import orthant
 from harness import run
 from input_files import write
@@ -87,6 +88,20 @@ class Cursor:
         planes = self.plane(count, min(width, 32)), self.plane(count, max(width - 32, 0))
         keys = [low | high << 32 for low, high in zip(*planes, strict=True)]
         return [(base + (key >> folded << shift)) % 2**bits | (key & folded) << bits - 1 for key in keys]
+
+    def keys(self, count):
+        low, row, first, groups = self.int(), self.varint(), self.int(2), -(-count // 32)
+        nibbles = self.int(-(-groups // 2))
+        widths = [(nibbles >> 4 * group & 15) + 1 for group in range(groups)]
+        words = np.frombuffer(self.take(32 * -(-2 * sum(widths) // 16)), "<u2")
+        lanes = [int.from_bytes(words[lane::16].tobytes(), "little") for lane in range(16)]
+        step, tops = 0, []
+        for i in range(count):
+            width, lane = widths[i // 32], i % 32 // 2
+            lanes[lane], residual = divmod(lanes[lane], 1 << width)
+            step += residual - (residual >> width - 1 << width)
+            tops.append((step + (tops[i - row] if 0 < row <= i else first)) % 2**16)
+        return [top << low | rest for top, rest in zip(tops, self.plane(count, low), strict=True)]
 
     def block(self, count, bits, seen):
         if not count:
@@ -254,6 +269,19 @@ def test_the_documented_format_is_the_real_one(tmp_path):
     assert dataset.abstracts["maybe"] == (0, 6999, sum(range(0, rows, 3)))
     assert dataset.abstracts["narrow"][:2] == (min(expected["narrow"]), max(expected["narrow"]))
     assert (dataset.version, [source["rows"] for source in dataset.provenance["sources"]]) == (2, [250, rows, 250])
+
+
+def test_a_field_that_was_unpacked_in_float32(tmp_path):
+    numbers = np.random.default_rng(5).integers(-9, 10, (20, 30)).cumsum(axis=1).astype("i2") - 27315
+    packing = {"scale_factor": np.float32(0.01), "add_offset": np.float32(273.15)}
+    run("build", tmp_path / "dataset", grid_inputs.write(tmp_path / "a.nc", {"v": (("y", "x"), numbers, packing)}))
+    (pack,) = (tmp_path / "dataset").glob("*.pack")
+    chunk = Cursor(pack.read_bytes())
+    assert (chunk.int(), chunk.varint(), chunk.int()) == (0x40 | 10, 600, 8)
+    step, offset, first = np.float32(struct.unpack("<3d", chunk.take(24)))
+    values = (np.float32(chunk.keys(600)) + first) * step + offset
+    assert not chunk.left
+    assert values.tolist() == (numbers.ravel() * packing["scale_factor"] + packing["add_offset"]).tolist()
 
 
 def test_the_patches_of_small_appends(tmp_path):
