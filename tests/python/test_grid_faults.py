@@ -2,6 +2,7 @@
 
 import bz2
 import errno
+import fcntl
 import gzip
 import lzma
 import os
@@ -59,6 +60,20 @@ def test_an_unknown_filter_is_named_and_not_skipped(tmp_path):
     path = ROOT / "tests/data/unknown_filter.nc"
     message = refusal(tmp_path, path, write(tmp_path / "a.nc", {"w": (("z",), [1])}), "--skip-bad")
     assert "filter 32013 (ZFP)" in message and "HDF5_PLUGIN_PATH" in message and "damaged" not in message
+
+
+def test_the_plugin_that_setup_installs_is_found(tmp_path):
+    """h5py wrote the file."""
+    dataset, _ = build(tmp_path, ROOT / "tests/data/lz4_filter.nc")
+    assert cells(dataset, "v") == [i // 50 for i in range(600)]
+
+
+def test_a_file_that_a_writer_has_locked_is_not_skipped(tmp_path):
+    paths = cube(tmp_path / "a.nc", [0]), cube(tmp_path / "b.nc", [1])
+    with paths[1].open("r+b") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        message = refusal(tmp_path, *paths, "--skip-bad", env={"HDF5_USE_FILE_LOCKING": "TRUE"})
+    assert "b.nc" in message and "wait for the program" in message and "damaged" not in message
 
 
 @pytest.mark.parametrize("compression", ["zstd", "bzip2", "blosc_lz4"])
