@@ -11,8 +11,32 @@ typedef struct request {
     const ort_composite_options *options;
 } request;
 
+static ort_scalar value_of(ort_work *work, ort_grid *grid, size_t scalar) {
+    ort_buffer *value = ort_work_buffer(work);
+    ORTHANT_DO(work, ort_cf_read_meaning(grid, scalar, &(ort_box){.cells = 1}, value, ort_work_error(work)));
+    return *(const ort_scalar *)value->bytes;
+}
+
+/* Whether a scalar coordinate, such as a height, has another value in another grid. */
+static bool differs_between(ort_work *work, ort_grid *const *grids, size_t count, ort_grid *grid, size_t variable) {
+    const ort_grid_variable *own = &grid->variables[variable];
+    if (own->facts.rank || json_object_get(ort_work_parse(work, own->attributes), "grid_mapping_name")) return false;
+    bool is_text = own->dtype == ORTHANT_DTYPE_STRING;
+    for (size_t i = 0; i < count; i++) {
+        int other = grids[i] == grid ? -1 : ort_grid_find(grids[i], own->name);
+        if (other < 0) continue;
+        if (grids[i]->variables[other].facts.rank ||
+            is_text != (grids[i]->variables[other].dtype == ORTHANT_DTYPE_STRING) ||
+            ort_scalar_compare(is_text ? ORTHANT_STR : ORTHANT_FLOAT, value_of(work, grid, variable),
+                               value_of(work, grids[i], (size_t)other)) != 0)
+            return true;
+    }
+    return false;
+}
+
 /* Auxiliary coordinates, projections and the like hold for the frame where it kept their grid's axes. */
-static void add_locators(ort_assembly *frame, ort_grid *grid, ort_grid *const *owners) {
+static void add_locators(ort_assembly *frame, ort_grid *const *grids, size_t count, ort_grid *grid,
+                         ort_grid *const *owners) {
     uint8_t *uses = ort_work_zeroed(frame->work, grid->variable_count, sizeof *uses);
     for (size_t i = 0; i < grid->variable_count; i++)
         ORTHANT_DO(frame->work, ort_cf_mark_uses(grid, i, uses, ort_work_error(frame->work)));
@@ -25,7 +49,7 @@ static void add_locators(ort_assembly *frame, ort_grid *grid, ort_grid *const *o
                          ? frame->grid.dimensions[united].length == grid->dimensions[own].length
                          : owners[united] == grid;
         }
-        if (holds) ort_assembly_borrow(frame, grid, i);
+        if (holds && !differs_between(frame->work, grids, count, grid, i)) ort_assembly_borrow(frame, grid, i);
     }
 }
 
@@ -43,7 +67,7 @@ static ort_grid *make_frame(ort_work *work, const ort_query_options *query) {
                 owners[next] = ort_unite_axis(frame, d->name, grids, query->others, query->other_count);
         }
     }
-    for (size_t i = 0; i < query->other_count; i++) add_locators(frame, grids[i], owners);
+    for (size_t i = 0; i < query->other_count; i++) add_locators(frame, grids, query->other_count, grids[i], owners);
     return &frame->grid;
 }
 

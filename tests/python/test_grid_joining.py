@@ -132,6 +132,28 @@ def test_equal_maps_with_a_scalar_time_do_not_collapse(tmp_path, named, second, 
     assert "2021-06-01T12:10:00" in refused(tmp_path, paths, append)
 
 
+def dry_day(path, name="rain", **about):
+    write(path, {name: (("x",), [0, 0]), "palette": (("rgb",), [1, 2, 3])})
+    with netCDF4.Dataset(path, "a") as file:
+        file.setncatts(about)
+    return path
+
+
+@pytest.mark.parametrize(("attribute", "append"), [("time_coverage_start", False), ("day", True), (None, False)])
+def test_equal_maps_without_a_time_dimension_do_not_collapse(tmp_path, attribute, append):
+    paths = [dry_day(tmp_path / f"{day}.nc", **({attribute: day} if attribute else {})) for day in "12"]
+    assert "no time dimension" in refused(tmp_path, paths, append)
+    assert cells(build(tmp_path, *paths, "--overlap", "first")[0], "rain") == [0, 0]
+
+
+def test_files_without_a_time_dimension_merge_their_variables(tmp_path):
+    rain, snow = (dry_day(tmp_path / f"{name}.nc", name, product=name) for name in ("rain", "snow"))
+    dataset, _ = build(tmp_path, rain)
+    assert "already" in run("build", dataset, rain, "--append").stderr
+    run("build", dataset, snow, rain, "--append")
+    assert cells(dataset, "snow") == cells(build(tmp_path, rain, snow)[0], "snow") == [0, 0]
+
+
 @both_ways
 @pytest.mark.parametrize("days", [[0], [1]])
 @pytest.mark.parametrize("how", ["coordinate", "scalar", "attribute"])
@@ -159,6 +181,44 @@ def test_each_variable_keeps_its_own_scalar_coordinate(tmp_path, append):
         assert {name: height[...] for name, height in own.items()} == heights
         assert file[own["uas"].bounds][:].tolist() == [9, 11]
     assert "'height' = 10.0 m" in run("build", dataset, at("sfcWind", 2, 2), "--append", status=1).stderr
+
+
+def test_a_computed_variable_has_only_the_scalar_coordinates_of_its_fields(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, height in {"tas": 2, "wind": 10, "gust": 10}.items():
+        series(f"{name}.nc", [0], name, {"coordinates": "height"}, height=((), height))
+    run("build", "d.ort", "tas.nc", "wind.nc", "gust.nc")
+
+    def heights(*words):
+        run(*words, "--replace")
+        with netCDF4.Dataset("out.nc") as file:
+            return [file[name][...] for name in getattr(file["v"], "coordinates", "").split()]
+
+    for script, expected in {"tas - 1": [2], "gust - wind": [10], "tas * wind": [], "w.wind": []}.items():
+        assert heights("define", "d.ort", "v", "-e", script, "--with", "w=wind.nc", "--out", "out.nc") == expected
+    for first, expected in {"tas": [], "gust": [10]}.items():
+        assert heights("composite", "out.nc", f"a={first}.nc", "b=wind.nc", "--name", "v", "-e", "b.wind") == expected
+
+
+@both_ways
+def test_successive_forecasts_keep_their_reference_times(tmp_path, append):
+    def forecast(day):
+        start = ((), day, {"units": "days since 2000-01-01", "standard_name": "forecast_reference_time"})
+        return series(tmp_path / f"{day}.nc", [day, day + 1], "v", {"coordinates": "start"}, start=start)
+
+    with exported(tmp_path, joined(tmp_path, [forecast(day) for day in (0, 2, 4)], append)) as file:
+        assert (file["v"][:, 0].tolist(), file["start"][:].tolist()) == ([0, 1, 2, 3, 4, 5], [0, 0, 2, 2, 4, 4])
+
+
+@both_ways
+def test_equal_stamps_of_different_periods_are_refused(tmp_path, append):
+    def means(name, bounds):
+        time = (TIME, [31.0], {"units": "days since 2000-01-01", "bounds": "period"})
+        return write(tmp_path / f"{name}.nc", {"time": time, "period": (("time", "n"), [bounds]), name: (TIME, [1])})
+
+    january = means("a", [0.0, 31.0])
+    assert "another period" in refused(tmp_path, [january, means("b", [31.0, 60.0])], append)
+    assert cells(joined(tmp_path, [january, means("c", [0, 31])], append), "c") == [1]
 
 
 def test_a_map_projection_is_compared_by_its_parameters(tmp_path):
@@ -248,13 +308,14 @@ def old(tmp_path, name):
     return shutil.copytree(ROOT / "tests/data/format-1-grids" / name, tmp_path / name)
 
 
-def test_an_old_dataset_keeps_the_values_that_it_unpacked_in_float64(tmp_path):
+def test_an_old_dataset_goes_on_unpacking_in_float64(tmp_path, cluster):
     dataset = old(tmp_path, "packed")
     run("build", dataset, packed(tmp_path / "0.nc", 0), packed(tmp_path / "1.nc", 1), "--append")
-    scale, offset = np.float32(0.01), np.float32(-327.65)
-    expected = [100 * float(scale) + float(offset), float(np.float32(100) * scale + offset)]
+    run("build", dataset, packed(tmp_path / "2.nc", 2), "--append", "--cluster", cluster.state)
+    assert cells(dataset, "v") == [100 * float(np.float32(0.01)) + float(np.float32(-327.65))] * 3
     with exported(tmp_path, dataset) as file:
-        assert cells(dataset, "v") == file["v"][:, 0].tolist() == expected
+        file.set_auto_scale(False)
+        assert file["v"][:, 0].tolist() == [100] * 3
 
 
 @pytest.mark.parametrize(("name", "first"), [("named", 0), ("absolute", 20000101)])

@@ -4,6 +4,7 @@
 #include "formats/in/attributes.h"
 #include "formats/in/boxes.h"
 #include "formats/in/cf/clock.h"
+#include "formats/in/cf/decoding.h"
 #include "formats/in/merge/pieces.h"
 #include "formats/out/attributes.h"
 
@@ -75,6 +76,18 @@ static ort_status follow_dataset_times(ort_merge *self, const ort_piece *dataset
     return ORTHANT_OK;
 }
 
+/* Format 1 unpacked everything in float64. A packed number must have one value at the old steps and at the new. */
+static ort_status follow_dataset_unpacking(ort_merge *self, ort_error *err) {
+    for (size_t i = 0; i < ort_merged_count(self); i++) {
+        const ort_merged_variable *merged = &ort_merged_variables(self)[i];
+        if (merged->variable.dtype == ORTHANT_DTYPE_FLOAT64 &&
+            ort_unpacks_in_float32(merged->variable.facts.file_dtype, merged->attributes) &&
+            json_object_set_new(self->reading->in_float64, merged->variable.name, json_true()) != 0)
+            return ort_no_memory(err);
+    }
+    return ORTHANT_OK;
+}
+
 ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool is_dataset, ort_error *err) {
     ort_piece *piece = ort_buffer_extend(&self->pieces, sizeof *piece);
     if (!piece) {
@@ -86,7 +99,9 @@ ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool
     ORTHANT_TRY(ort_merge_names(self, piece, err));
     ORTHANT_TRY(ort_merge_axes(self, piece, err));
     ORTHANT_TRY(ort_merge_variables(self, piece, err));
-    return is_dataset ? follow_dataset_times(self, piece, err) : ORTHANT_OK;
+    if (!is_dataset) return ORTHANT_OK;
+    ORTHANT_TRY(follow_dataset_times(self, piece, err));
+    return follow_dataset_unpacking(self, err);
 }
 
 static ort_status check_nothing_moves(const ort_merge *self, const ort_piece *dataset, ort_error *err) {
@@ -142,7 +157,7 @@ static void forget_encoding(ort_merged_variable *merged) {
 }
 
 ort_status ort_merge_finish(ort_merge *self, ort_grid **out, ort_merge_outcome *outcome, ort_error *err) {
-    if (self->joined >= 0) ORTHANT_TRY(ort_merge_steps(self, err));
+    ORTHANT_TRY(self->joined >= 0 ? ort_merge_steps(self, err) : ort_merge_check_equal_maps(self, err));
     ORTHANT_TRY(choose_outcome(self, outcome, err));
     size_t count = ort_merged_count(self), shown = 0;
     ort_grid_variable *variables = ort_arena_zeroed(&self->arena, count * sizeof *variables);

@@ -38,8 +38,9 @@ ort_status ort_reading_start(ort_reading *reading, const char *const *columns, s
     reading->globs = json_object();
     reading->masked = json_object();
     reading->numeric = json_object();
+    reading->in_float64 = json_object();
     reading->said = json_object();
-    bool made = reading->globs && reading->masked && reading->numeric && reading->said;
+    bool made = reading->globs && reading->masked && reading->numeric && reading->in_float64 && reading->said;
     for (size_t i = 0; i < count && made; i++) made = add_globs(reading->globs, columns[i]);
     return made ? ORTHANT_OK : ort_no_memory(err);
 }
@@ -48,6 +49,7 @@ void ort_reading_finish(ort_reading *reading) {
     json_decref(reading->globs);
     json_decref(reading->masked);
     json_decref(reading->numeric);
+    json_decref(reading->in_float64);
     json_decref(reading->said);
     ort_strings_free(&reading->strings);
     ort_python_stop(&reading->zarr);

@@ -22,6 +22,7 @@ typedef struct ort_reading {
     json_t *globs;       /* of --columns: each is a key, and true once it has matched */
     json_t *masked;      /* for each variable, how many cells its valid range has masked */
     json_t *numeric;     /* as keys, the units of times that stay numbers, since the dataset has them so */
+    json_t *in_float64;  /* as keys, the variables that are unpacked in float64, since the dataset has them so */
     json_t *said;        /* the messages so far, as keys */
     const char *culprit; /* the file that could not be read */
     ort_strings strings;

@@ -198,24 +198,64 @@ static bool same_dimensions(const ort_grid *grid, const ort_variable_facts *fact
     return same;
 }
 
-void ort_computed_locate_like(ort_computed *computed, const ort_grid *grid, const ort_grid *model) {
-    static const char *const keys[] = {"coordinates", "grid_mapping"};
-    ort_work *work = computed->work;
-    json_t *attributes = ort_work_parse(work, computed->variable.attributes);
-    for (const ort_grid_variable *like = model->variables; like < model->variables + model->variable_count; like++) {
-        if (!same_dimensions(grid, &computed->variable.facts, model, &like->facts)) continue;
-        const json_t *theirs = ort_work_parse(work, like->attributes);
-        for (size_t i = 0; i < ORTHANT_COUNT(keys); i++) {
-            const char *text = json_string_value(json_object_get(theirs, keys[i]));
-            if (!text || json_object_get(attributes, keys[i])) continue;
-            ort_buffer *known = ort_work_buffer(work);
-            for (size_t length; (length = ort_cf_next_name(&text)); text += length)
-                if (ort_cf_find_variable(grid, text, length) >= 0)
-                    ort_buffer_print(known, "%s%.*s", known->size ? " " : "", (int)length, text);
-            if (known->size) ort_work_set(work, attributes, keys[i], json_string((const char *)known->bytes));
-        }
+static bool names_coordinate(ort_work *work, const ort_column *variable, const char *name) {
+    const char *text = ort_attribute_text(ort_work_parse(work, variable->attributes), "coordinates");
+    for (size_t length; (length = ort_cf_next_name(&text)); text += length)
+        if (length == strlen(name) && strncmp(text, name, length) == 0) return true;
+    return false;
+}
+
+/* Whether all the fields that the script reads have this scalar coordinate. A scalar of another dataset is not this
+ * one, unless both are in a composite's frame. */
+static bool fields_share(const ort_computed *self, const char *scalar, bool is_on_frame) {
+    const ort_program *program = self->facts.program;
+    bool any = false;
+    for (size_t i = 0; i < program->variable_count; i++) {
+        const ort_column *field = program->variables[i], *own = field;
+        if (field->facts.rank < self->variable.facts.rank) continue;
+        if (!is_on_frame)
+            ORTHANT_DO(self->work, ort_dataset_find(self->dataset, field->name, &own, ort_work_error(self->work)));
+        if (own != field || !names_coordinate(self->work, field, scalar)) return false;
+        any = true;
     }
-    computed->variable.attributes = ort_work_dump(work, attributes);
+    return any;
+}
+
+static bool reads(const ort_computed *self, const char *name) {
+    const ort_program *program = self->facts.program;
+    for (size_t i = 0; i < program->variable_count; i++)
+        if (strcmp(program->variables[i]->name, name) == 0) return true;
+    return false;
+}
+
+static void take_locators(ort_computed *self, const ort_grid *grid, const ort_grid_variable *like, bool is_on_frame,
+                          json_t *attributes) {
+    static const char *const keys[] = {"coordinates", "grid_mapping"};
+    const json_t *theirs = ort_work_parse(self->work, like->attributes);
+    for (size_t i = 0; i < ORTHANT_COUNT(keys); i++) {
+        const char *text = json_string_value(json_object_get(theirs, keys[i]));
+        if (!text || json_object_get(attributes, keys[i])) continue;
+        ort_buffer *known = ort_work_buffer(self->work);
+        for (size_t length; (length = ort_cf_next_name(&text)); text += length) {
+            int found = ort_cf_find_variable(grid, text, length);
+            if (found < 0) continue;
+            const ort_grid_variable *named = &grid->variables[found];
+            bool is_scalar_coordinate = i == 0 && !named->facts.rank;
+            if (!is_scalar_coordinate || fields_share(self, named->name, is_on_frame))
+                ort_buffer_print(known, "%s%s", known->size ? " " : "", named->name);
+        }
+        if (known->size) ort_work_set(self->work, attributes, keys[i], json_string((const char *)known->bytes));
+    }
+}
+
+void ort_computed_locate_like(ort_computed *computed, const ort_grid *grid, const ort_grid *model) {
+    json_t *attributes = ort_work_parse(computed->work, computed->variable.attributes);
+    for (int any = 0; any < 2; any++)
+        for (const ort_grid_variable *like = model->variables; like < model->variables + model->variable_count; like++)
+            if ((any || reads(computed, like->name)) &&
+                same_dimensions(grid, &computed->variable.facts, model, &like->facts))
+                take_locators(computed, grid, like, model != grid, attributes);
+    computed->variable.attributes = ort_work_dump(computed->work, attributes);
 }
 
 void ort_computed_add(ort_computed *computed, const char *name, const ort_grid *grid, ort_assembly *assembly) {

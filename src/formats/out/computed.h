@@ -32,7 +32,8 @@ ort_computed *ort_computed_open_from(ort_work *work, ort_dataset *dataset, const
  * is missing. */
 ort_status ort_computed_read(void *context, const ort_box *box, void *out, uint8_t *states, ort_error *err);
 /* Gives it the auxiliary coordinates and the projection of the variables of `model` that have its dimensions, as far as
- * `grid`, the dataset's, has them. */
+ * `grid`, the dataset's, has them. Those that the script reads come first, and a scalar coordinate must be of all
+ * those. */
 void ort_computed_locate_like(ort_computed *computed, const ort_grid *grid, const ort_grid *model);
 /* Adds it to an assembly. `grid` is the dataset's. */
 void ort_computed_add(ort_computed *computed, const char *name, const ort_grid *grid, ort_assembly *assembly);

@@ -110,9 +110,15 @@ static void limit_to_globe(ort_decoding *self, const ort_array *array, double de
     }
 }
 
-static bool is_float32_or_absent(const ort_array *array, const char *name) {
-    const json_t *attribute = json_object_get(array->attributes, name);
+static bool is_float32_or_absent(const json_t *attribute) {
     return !attribute || ort_attribute_is(attribute, "dtype", "float32");
+}
+
+bool ort_unpacks_in_float32(ort_dtype stored, const json_t *attributes) {
+    const json_t *scale = json_object_get(attributes, "scale_factor"),
+                 *offset = json_object_get(attributes, "add_offset");
+    return (scale || offset) && ort_dtype_size(stored) <= 2 && is_float32_or_absent(scale) &&
+           is_float32_or_absent(offset);
 }
 
 static ort_status find_packing(ort_decoding *self, const ort_array *array, const char *name, double *out,
@@ -148,8 +154,8 @@ ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_ran
     ORTHANT_TRY(find_packing(out, array, "scale_factor", &out->scale, err));
     ORTHANT_TRY(find_packing(out, array, "add_offset", &out->offset, err));
     if (is_float(stored) && out->scale == 1 && out->offset == 0) out->packed = false;
-    out->in_float32 = out->packed && ort_dtype_size(stored) <= 2 && is_float32_or_absent(array, "scale_factor") &&
-                      is_float32_or_absent(array, "add_offset");
+    out->in_float32 =
+        ort_unpacks_in_float32(stored, array->attributes) && !json_object_get(file->reading->in_float64, array->name);
     if (out->packed) out->decoded = out->in_float32 ? ORTHANT_DTYPE_FLOAT32 : ORTHANT_DTYPE_FLOAT64;
     if (file->reading->ignore_valid_range) range = ORTHANT_RANGE_IGNORED;
     if (range == ORTHANT_RANGE_HOLDS) find_range(out, array);

@@ -26,6 +26,9 @@ typedef enum ort_range_use {
     ORTHANT_RANGE_OF_LONGITUDES,
 } ort_range_use;
 
+/* Whether CF gives float32 values to stored numbers with these attributes. */
+bool ort_unpacks_in_float32(ort_dtype stored, const json_t *attributes);
+
 /* What it allocates is in the file's arena. */
 ORTHANT_MUST_USE ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_range_use range,
                                             ort_decoding *out, ort_error *err);

@@ -42,7 +42,7 @@ static ort_status note_member(ort_merge *self, ort_piece *piece, const json_t *a
 
 /* A null stands for an attribute that was dropped, so that no later piece brings it back. A dataset has no record of
  * those, and so gains none from an append. */
-static bool gather(ort_merge *self, const ort_piece *piece, json_t *attributes) {
+static bool gather(ort_merge *self, ort_piece *piece, json_t *attributes) {
     static const char *const of_the_first[] = {"Conventions", "title", "history", "license", "references", NULL};
     bool may_add = piece->is_dataset || !ort_pieces(self)->is_dataset;
     for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
@@ -50,6 +50,7 @@ static bool gather(ort_merge *self, const ort_piece *piece, json_t *attributes) 
         json_t *given = json_object_iter_value(at), *held = json_object_get(self->attributes, name);
         bool stays = is_among(name, of_the_first);
         if (held ? stays || same_attribute(held, given) : !may_add && !stays) continue;
+        piece->contradicts |= held && !json_is_null(held);
         if (json_object_set(self->attributes, name, held ? json_null() : given) != 0) return false;
     }
     return true;

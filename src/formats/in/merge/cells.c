@@ -133,7 +133,7 @@ static bool same_number(const ort_merged_variable *merged, double a, double b) {
 }
 
 /* The size of the offset with which a file unpacks a variable in float32 where the merge has float64, else NaN. The
- * same packed numbers may have been unpacked in float64, as a dataset of format 1 has them. */
+ * same packed numbers may have been unpacked in float64, as those of a Zarr store are. */
 static double float32_offset(const ort_merge *self, size_t variable, const ort_piece *piece) {
     size_t own = (size_t)ort_piece_variable(piece, variable);
     double scale, offset;

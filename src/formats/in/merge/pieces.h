@@ -26,6 +26,7 @@ typedef struct ort_piece {
     const char **names, **dimension_names; /* for each of its own variables and dimensions, the merged name */
     const char
         *member[ORTHANT_MEMBER_ATTRIBUTES]; /* its global attributes that name a member of an ensemble, or NULL */
+    bool contradicts;                       /* one of its global attributes has another value in the pieces before it */
 
     uint64_t steps; /* along the joined dimension */
     int field;      /* the merged number of its first data variable of the most dimensions along it, or -1 */
@@ -131,6 +132,8 @@ ort_short_text ort_merge_step_text(const ort_merge *self, uint64_t step);
 
 /* overlaps.c: refuses or reports steps that occur twice, alternate or are lacking. */
 ORTHANT_MUST_USE ort_status ort_merge_check_steps(ort_merge *self, ort_error *err);
+/* Where no dimension joins the pieces: refuses one that would vanish because its values equal another's. */
+ORTHANT_MUST_USE ort_status ort_merge_check_equal_maps(const ort_merge *self, ort_error *err);
 
 /* recipe.c: a hash of a grid's lengths, and of its variables' names, types and dimensions. */
 uint64_t ort_grid_outline(const ort_grid *grid);

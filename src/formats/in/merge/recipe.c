@@ -115,11 +115,13 @@ static void write_keys(json_t *object, ort_buffer *out) {
 
 ort_status ort_recipe_write(const ort_recipe *recipe, ort_buffer *out, ort_error *err) {
     const ort_merge *merge = recipe->merge;
-    bool has_numeric = json_object_size(merge->reading->numeric);
-    ort_buffer_add_byte(out, merge->reading->ignore_valid_range | has_numeric << 1);
+    bool has_numeric = json_object_size(merge->reading->numeric),
+         has_float64 = json_object_size(merge->reading->in_float64);
+    ort_buffer_add_byte(out, merge->reading->ignore_valid_range | has_numeric << 1 | has_float64 << 2);
     ort_buffer_add_varint(out, merge->reading->memory);
     write_keys(merge->reading->globs, out);
     if (has_numeric) write_keys(merge->reading->numeric, out);
+    if (has_float64) write_keys(merge->reading->in_float64, out);
     ort_buffer record = {0};
     ort_status status = ORTHANT_OK;
     size_t pieces = ort_piece_count(merge);

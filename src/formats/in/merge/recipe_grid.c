@@ -237,6 +237,7 @@ static ort_status take_recipe(recipe_grid *self, ort_cursor in, size_t variable,
     ORTHANT_TRY(ort_merge_start(&self->reading, ORTHANT_OVERLAP_FAILS, &self->merge, err));
     ORTHANT_TRY(take_keys(&in, self->reading.globs, err));
     if (flags & 2) ORTHANT_TRY(take_keys(&in, self->reading.numeric, err));
+    if (flags & 4) ORTHANT_TRY(take_keys(&in, self->reading.in_float64, err));
     for (uint64_t left = ort_cursor_varint(&in); left-- && !in.failed;) {
         ort_cursor piece = ort_cursor_sized(&in);
         ort_buffer_add(&self->pieces, &piece, sizeof piece);

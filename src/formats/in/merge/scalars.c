@@ -2,7 +2,7 @@
  *
  * - Pieces of different variables each keep their own: the later `height` becomes `height_2`.
  * - For one variable, a coordinate that differs is refused, since its files would need a new dimension.
- * - Any other scalar, and ERA5's expver, gets a value for each step. */
+ * - Any other scalar, ERA5's expver and the start of a forecast get a value for each step. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,14 +144,16 @@ static ort_status fits(const scalar *self, int variable, bool *out, ort_error *e
     return ort_scalar_agrees(self->merge, (size_t)variable, self->piece, self->own, self->attributes, out, err);
 }
 
+static bool is_called(const scalar *self, const char *name) {
+    return strcasecmp(self->given->name, name) == 0 || ort_attribute_is(self->attributes, "standard_name", name);
+}
+
 static bool names_a_member_or_level(const scalar *self) {
     static const char *const names[] = {"realization",     "member", "member_id", "ensemble",
                                         "ensemble_member", "number", "height",    "depth",
                                         "level",           "lev",    "plev"};
     for (size_t i = 0; i < ORTHANT_COUNT(names); i++)
-        if (strcasecmp(self->given->name, names[i]) == 0 ||
-            ort_attribute_is(self->attributes, "standard_name", names[i]))
-            return true;
+        if (is_called(self, names[i])) return true;
     return json_object_get(self->attributes, "axis") || json_object_get(self->attributes, "grid_mapping_name") ||
            self->given->facts.role == ORTHANT_LONGITUDE || ort_cf_is_latitude(self->given->name, self->attributes);
 }
@@ -164,7 +166,8 @@ static ort_status place_with(scalar *self, int variable, const char *user, ort_e
     if (!agrees && !merged->variable.facts.rank) {
         bool is_coordinate =
             self->is_named || names_a_member_or_level(self) || (self->given->facts.role == ORTHANT_TIME && !has_steps);
-        if (is_coordinate && !(has_steps && strcmp(self->given->name, "expver") == 0))
+        bool is_of_forecast = self->piece->stamps_are_times && is_called(self, "forecast_reference_time");
+        if (is_coordinate && !(has_steps && (is_of_forecast || is_called(self, "expver"))))
             return refuse(self, variable, user, err);
         if (has_steps) ort_merge_spread_scalar(self->merge, (size_t)variable);
     }
