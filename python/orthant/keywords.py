@@ -17,6 +17,11 @@ OTHERS = frozenset({
 STRINGS_AND_COMMENTS = re.compile(r""""[^"\n]*"|'[^'\n]*'|#.*""")
 
 
+def _code_of(text: str) -> str:
+    """Without comments, and of strings only what lies in braces, which an f-string reads."""
+    return STRINGS_AND_COMMENTS.sub(lambda found: " ".join(["", *re.findall(r"{.*?}", found[0]), ""]), text)
+
+
 @functools.cache
 def _is_option(of: str, name: str) -> bool:
     function = f"ort_private_is_{of}_option"
@@ -42,5 +47,5 @@ def check_constants(constants: Mapping[str, object], script: Script) -> None:
     for name in constants:
         if name not in OTHERS and not _is_option("build", name):
             continue
-        if not re.search(rf"\b{name}(_\w*)?\b", STRINGS_AND_COMMENTS.sub("", script.text)):
+        if not re.search(rf"\b{name}(_\w*)?\b", _code_of(script.text)):
             raise UsageError(f"{name}= is no option of this call, and its script reads no constant of that name")

@@ -70,6 +70,7 @@ def test_an_option_of_another_operation_is_refused(call):
 
 def test_a_constant_may_have_the_name_of_an_option():
     assert orthant.build("d.ort", steps(0, 4)).query('if x > level: count("n")', level=3)["n"].count == 2
+    assert list(orthant.open("d.ort").query('count(f"n{level}")', level=3)) == ["n3"]
 
 
 @pytest.mark.parametrize("location", ["d.ort", "sqlite:all.db/d"])
