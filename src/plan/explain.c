@@ -16,6 +16,11 @@ static const char *const reduction_names[ORTHANT_REDUCTION_COUNT] = {
     "sum",   "sum",   "product", "product", "min",    "max",   "first_fault",
     "first", "first", "argmin",  "argmax",  "argmin", "argmax"};
 
+const char *ort_operation_name(const ort_node *node) {
+    if (node->op == ORTHANT_REDUCE) return reduction_names[node->value.i];
+    return ort_is_map(node) ? ort_map_ops[node->op].name : op_names[node->op - ORTHANT_CONSTANT];
+}
+
 static void add_quoted(ort_buffer *out, const char *text, size_t size) {
     ort_buffer_print(out, "\"");
     ort_format_printable(out, text, size);
@@ -39,8 +44,7 @@ static void add_stream(const ort_program *program, const ort_program_stream *str
 }
 
 static void add_node(const ort_program *program, const ort_node *node, ort_buffer *out) {
-    const char *name = ort_is_map(node) ? ort_map_ops[node->op].name : op_names[node->op - ORTHANT_CONSTANT];
-    if (node->op == ORTHANT_REDUCE) name = reduction_names[node->value.i];
+    const char *name = ort_operation_name(node);
     add_operand(out, "", node);
     ort_buffer_print(out, " = ");
     for (; *name; name++) ort_buffer_print(out, "%c", tolower((uint8_t)*name));

@@ -17,6 +17,7 @@ typedef struct ort_named_type {
     const ort_clock *clock; /* if not NULL, the floats are moments, which this clock once decoded */
     bool untyped;           /* only empty literals have filled it, so another call may give it any type */
     const char *dimension;  /* of a key that is the coordinate of that dimension of the dataset, unchanged */
+    bool is_float32;        /* of a column: its values are stored float32s, or constants that a float32 holds */
 } ort_named_type;
 
 typedef struct ort_result_spec {
@@ -108,6 +109,8 @@ typedef int64_t (*ort_stream_maker)(void *context, ort_node *node);
 /* Rewrites what the sinks and checks need into its cheapest form, drops the rest, and fills `nodes`. */
 void ort_program_finish(ort_program *program, ort_graph *g, ort_stream_maker make_stream, void *context);
 
+/* With the types of the node and of its operands, it identifies the operation. Fingerprints rely on that. */
+const char *ort_operation_name(const ort_node *node);
 /* A line for each node, check and sink, each ending in a NUL. */
 void ort_program_explain(const ort_program *program, ort_buffer *lines);
 

@@ -83,16 +83,19 @@ static bool reads_stream(const ort_node *node) {
     return node->op == ORTHANT_COLUMN || node->op == ORTHANT_STATE || node->op == ORTHANT_CELL_AT;
 }
 
+static uint64_t of_text(const char *text) { return ort_hash_bytes(text, strlen(text)); }
+
+/* Fingerprints are stored, and the numbers of operations differ between releases. So an operation counts by name. */
 static uint64_t of_operation(const ort_program *program, const ort_node *node) {
-    uint64_t detail = (uint64_t)node->value.i;
+    uint64_t detail = node->op == ORTHANT_REDUCE ? 0 : (uint64_t)node->value.i;
     if (ort_is_constant(node) && node->type == ORTHANT_STR) detail = ort_string_hash(node->value.s);
     if (reads_stream(node)) {
         const ort_program_stream *stream = &program->streams[node->value.i];
         /* A collection takes its lengths from whichever of its columns the query names first. */
         const char *name = stream->column && !ort_stream_holds_lengths(stream) ? stream->column->name : "";
-        detail = HASH(stream->source, stream->type, stream->level, ort_hash_bytes(name, strlen(name)));
+        detail = HASH(stream->source, stream->type, stream->level, of_text(name));
     }
-    return HASH((uint64_t)node->op, node->type, detail, of_pointee(node));
+    return HASH(of_text(ort_operation_name(node)), node->type, detail, of_pointee(node));
 }
 
 static uint64_t of_cutting(const ort_layout *layout) {
