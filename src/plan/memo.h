@@ -11,6 +11,7 @@ typedef enum ort_memo_topic {
     ORTHANT_MEMO_GUARD_REQUIRED,
     ORTHANT_MEMO_DICT_KEY,
     ORTHANT_MEMO_STREAM,
+    ORTHANT_MEMO_PLACES_CHECKED,
 } ort_memo_topic;
 
 typedef struct ort_memo_key {

@@ -34,3 +34,41 @@ def test_a_result_joins_by_the_positions_of_its_groups(tmp_path):
     bare = line(tmp_path / "bare.nc", 3)
     run("query", bare, "-e", "if cell > 0: mean('x', x, by=cell)", "--out", tmp_path / "part.nc")
     assert query(bare, CODE, f"--with=b={tmp_path / 'part.nc'}")["results"]["s"]["columns"]["other"] == [None, 10, 20]
+
+
+def stations(path, lat, names=None):
+    variables = {"lat": (("station",), lat)} | ({} if names is None else {"name": (("station",), names)})
+    return write(path, variables | {"x": (("station",), [0.0, 10, 20], {"coordinates": " ".join(variables)})})
+
+
+@pytest.mark.parametrize(
+    ("lat", "names", "culprit"),
+    [
+        ([50.123, 70, 60], None, "lat"),
+        ([50.123, 60, 70], ["a", "c", "b"], "name"),
+        (np.array([50.12, np.nan, 70], np.float32), None, None),
+        ([50.5, 60.5, 70.5], ["a", "b", "c"], None),
+    ],
+)
+def test_stations_in_another_order_are_refused(tmp_path, lat, names, culprit):
+    own = stations(tmp_path / "own.nc", [50.123, 60, 70], ["a", "b", "c"])
+    other = stations(tmp_path / "other.nc", lat, names)
+    done = run("query", own, f"--with=b={other}", "-e", CODE, status=2 if culprit else 0)
+    assert not culprit or f"'{culprit}' shows that its steps are not the same" in done.stderr
+    run("composite", tmp_path / "out", f"a={own}", f"b={other}", "--name=x", "-e", "a.x - b.x", status=done.returncode)
+    regardless = query(own, "select('s', x=b.at(station=station).x)", f"--with=b={other}")
+    assert regardless["results"]["s"]["columns"]["x"] == [0, 10, 20]
+
+
+def test_a_flipped_curvilinear_grid_is_refused(tmp_path):
+    def ocean(name, lat, lon):
+        field = (("j", "i"), np.ones(lat.shape), {"coordinates": "lat lon"})
+        east = {"units": "degrees_east"}
+        return write(tmp_path / name, {"lat": (("j", "i"), lat), "lon": (("j", "i"), lon, east), "x": field})
+
+    lat, lon = np.meshgrid(np.arange(6.0), np.arange(178.0, 185), indexing="ij")
+    own = ocean("own.nc", lat, lon)
+    unset = ocean("unset.nc", np.where(lon < 180, -1, lat), (lon + 180) % 360 - 180)
+    assert query(own, "total('t', x + b.x)", f"--with=b={unset}")["results"]["t"]["sum"] == 2 * lat.size
+    for flipped in (ocean("south.nc", lat[::-1], lon), ocean("west.nc", lat, lon[:, ::-1])):
+        assert "are not the same" in run("query", own, f"--with=b={flipped}", "-e", CODE, status=2).stderr

@@ -214,3 +214,15 @@ def test_steps_without_bounds(tmp_path, days, widths, longest):
 )
 def test_a_key_is_not_named_after_a_part_of_a_condition(at_end, key, name):
     assert query(at_end, f"count('n', by={key})")["results"]["n"]["by"] == [name]
+
+
+@pytest.mark.parametrize(("bounds", "month"), [([0.0, 31], 1), ([31.0, 59], 2)])
+def test_a_scalar_time_is_dated_by_its_bounds(tmp_path, bounds, month):
+    variables = {
+        "time": ((), 31.0, UNITS | {"bounds": "edges"}),
+        "edges": (("two",), bounds),
+        "x": (("y",), [1.0], {"coordinates": "time"}),
+    }
+    code = "select('s', x=x, t=time, month=time.month, january=time == '2001-01')"
+    found = columns(write(tmp_path / "map.nc", variables), code)
+    assert found == {"x": [1], "t": ["2001-02-01T00:00:00"], "month": [month], "january": [month == 1]}

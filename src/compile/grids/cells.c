@@ -177,6 +177,7 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name) {
                            "'%s' has the dimension '%s' twice, so a loop would meet only its diagonal", name,
                            cell->dataset->dimensions[variable->facts.dimensions[d]].name);
     }
+    if (variable && cell->dataset != c->dataset) ort_check_same_places(c, cell, variable);
     if (job.rank == 1) job.coordinate = whole_if_short(c, cell->dataset, variable, (size_t)dimension);
     value.node = variable || job.coordinate ? read_from(c, &job, 0) : job.places[0]->items[0]->node;
     bool is_interpolated = false;
@@ -186,6 +187,8 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name) {
     if (job.rank == 1 && variable && variable->facts.role == ORTHANT_TIME &&
         (middles.coordinate = ort_middles_of(c, cell->dataset, variable)))
         value.middle = read_from(c, &middles, 0);
+    if (variable && !job.rank && variable->facts.role == ORTHANT_TIME)
+        value.middle = ort_middle_of_scalar(c, cell->dataset, variable);
     if (job.coordinate) {
         value.clock = job.coordinate->clock;
     } else if (variable && variable->facts.role == ORTHANT_TIME) {

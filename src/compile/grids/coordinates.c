@@ -47,24 +47,28 @@ static ort_lookup_table *new_table(ort_compiler *c, size_t count) {
     return table;
 }
 
-static ort_lookup_table *read_whole(ort_compiler *c, ort_dataset *dataset, const ort_column *variable, ort_type type,
-                                    const ort_clock *clock) {
+ort_lookup_table *ort_read_table(ort_compiler *c, ort_dataset *dataset, const ort_column *variable, ort_box box,
+                                 ort_type type, const ort_clock *clock) {
     ort_trap *trap = c->graph.trap;
-    ort_box whole = ort_layout_whole(&variable->layout);
-    ort_lookup_table *table = new_table(c, whole.cells);
-    if (!whole.cells) return table;
-    uint8_t *states = ort_trap_memory(trap, ort_arena_zeroed(c->graph.arena, whole.cells));
+    ort_lookup_table *table = new_table(c, box.cells);
+    if (!box.cells) return table;
+    uint8_t *states = ort_trap_memory(trap, ort_arena_zeroed(c->graph.arena, box.cells));
     ort_dtype dtype = type == ORTHANT_STR   ? ORTHANT_DTYPE_STRING
                       : type == ORTHANT_INT ? ORTHANT_DTYPE_INT64
                                             : ORTHANT_DTYPE_FLOAT64;
     ort_variable_reader *reader;
     ort_trap_check(trap,
                    ort_variable_reader_open(dataset->store, variable, &c->program->strings, 0, &reader, trap->err));
-    ort_status status = ort_variable_read(reader, &whole, dtype, table->items, states, trap->err);
+    ort_status status = ort_variable_read(reader, &box, dtype, table->items, states, trap->err);
     ort_variable_reader_close(reader);
     ort_trap_check(trap, status);
-    for (size_t i = 0; clock && i < whole.cells; i++) table->items[i].f = ort_clock_decode(clock, table->items[i].f);
+    for (size_t i = 0; clock && i < box.cells; i++) table->items[i].f = ort_clock_decode(clock, table->items[i].f);
     return table;
+}
+
+static ort_lookup_table *read_whole(ort_compiler *c, ort_dataset *dataset, const ort_column *variable, ort_type type,
+                                    const ort_clock *clock) {
+    return ort_read_table(c, dataset, variable, ort_layout_whole(&variable->layout), type, clock);
 }
 
 ort_coordinate *ort_read_coordinate(ort_compiler *c, ort_dataset *dataset, size_t dimension,
@@ -268,6 +272,15 @@ ort_coordinate *ort_middles_of(ort_compiler *c, ort_dataset *dataset, const ort_
     if (!bounds || stops_short(&unread, bounds)) return NULL;
     ort_coordinate *stamps = ort_read_coordinate(c, dataset, dimension, time), *dated = ort_dated(c, stamps);
     return dated == stamps ? NULL : dated;
+}
+
+ort_node *ort_middle_of_scalar(ort_compiler *c, ort_dataset *dataset, const ort_column *time) {
+    const char *name = ort_text_attribute(c, time->attributes, "bounds");
+    const ort_column *bounds = *name ? ort_find_variable(c, dataset, name) : NULL;
+    if (!bounds || bounds->facts.role != ORTHANT_TIME || ort_layout_whole(&bounds->layout).cells != 2) return NULL;
+    const double *stamp = &read_whole(c, dataset, time, ORTHANT_FLOAT, &time->facts.clock)->items->f,
+                 *pair = &read_whole(c, dataset, bounds, ORTHANT_FLOAT, &bounds->facts.clock)->items->f;
+    return ort_is_stamped_at_end(stamp, pair, 1) ? FLOAT(c, ort_middle_of_step(pair, 0)) : NULL;
 }
 
 /* Files write the cell about 0 degrees as (359.5, 0.5) too. It is then what lies outside its bounds. */

@@ -41,6 +41,9 @@ const ort_column *ort_find_variable(ort_compiler *c, ort_dataset *dataset, const
 int ort_find_dimension(const ort_dataset *dataset, const char *name); /* -1 without one */
 ort_type ort_variable_type(ort_compiler *c, const ort_column *variable);
 const ort_column *ort_axis_variable(ort_compiler *c, ort_dataset *dataset, size_t dimension); /* NULL without one */
+/* A box of a variable, in C order. With a clock the values become moments. */
+ort_lookup_table *ort_read_table(ort_compiler *c, ort_dataset *dataset, const ort_column *variable, ort_box box,
+                                 ort_type type, const ort_clock *clock);
 /* The second refuses one that is too long to be searched. */
 ort_coordinate *ort_read_coordinate(ort_compiler *c, ort_dataset *dataset, size_t dimension,
                                     const ort_column *variable);
@@ -55,6 +58,8 @@ const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coo
 ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate);
 /* That copy for a 1-D time of any length, which is read only if it may be so stamped; else NULL. */
 ort_coordinate *ort_middles_of(ort_compiler *c, ort_dataset *dataset, const ort_column *time);
+/* For a time without dimensions: the middle of its bounds if it is stamped at their end; else NULL. */
+ort_node *ort_middle_of_scalar(ort_compiler *c, ort_dataset *dataset, const ort_column *time);
 /* As NEMO's time_counter does, which is 0 at every step. */
 bool ort_repeats_a_value(ort_compiler *c, const ort_coordinate *coordinate);
 /* Whether its first step goes down, or to the west. */
@@ -63,6 +68,9 @@ bool ort_closes_circle(ort_compiler *c, ort_coordinate *coordinate);
 /* The constant for SEARCH and SHARE. With `exact`, the nearest value must match. */
 ort_node *ort_search_over(ort_compiler *c, ort_coordinate *coordinate, ort_search_mode mode, bool exact);
 ort_node *ort_look_up(ort_compiler *c, ort_node *index, const ort_lookup_table *table, ort_type type);
+
+/* auxiliary.c: refuses to join another grid's variable by position if its auxiliary coordinates show other places. */
+void ort_check_same_places(ort_compiler *c, ort_val cell, const ort_column *variable);
 
 /* gaps.c: `run_ends` for a dimension of the query's dataset; NULL if it has no gaps. */
 const uint32_t *ort_find_run_ends(ort_compiler *c, size_t dimension);
