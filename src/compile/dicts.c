@@ -1,13 +1,19 @@
 #include "compile/dicts.h"
 
+#include <math.h>
+
 #include "plan/memo.h"
 
 /* Equal keys give equal numbers. 0 for a key that is not a constant. */
 static uint64_t key_hash(ort_compiler *c, ort_val key) {
     if (ort_is_known(key) && !key->clock && !key->untyped) {
-        ort_node *plain =
-            ort_is_text(key) ? key->node : MAP(c, ORTHANT_FADD, ort_number(c, key, ORTHANT_FLOAT), FLOAT(c, 0));
-        return 1 | ort_hash_mix(1, (uint64_t)plain->value.i);
+        ort_scalar plain = key->node->value;
+        if (!ort_is_text(key)) {
+            /* 45.1 equals a stored float32 of 45.1. Whole numbers are not rounded, or long ones would collide. */
+            double number = ort_number(c, key, ORTHANT_FLOAT)->value.f;
+            plain.f = (number == floor(number) ? number : (float)number) + 0.0;
+        }
+        return 1 | ort_hash_mix(1, (uint64_t)plain.i);
     }
     uint64_t hash = key->kind == ORTHANT_VALUE_TUPLE && !key->fault;
     for (size_t i = 0; hash && i < key->count; i++) {

@@ -59,7 +59,8 @@ static ort_val on_numbers(ort_compiler *c, ort_operator op, ort_val a, ort_val b
     bool squares = op == ORTHANT_POWER && y == ort_convert(c, INT(c, 2), type);
     ort_node *result = squares ? MAP(c, ops[ORTHANT_TIMES][type], x, x) : MAP(c, ops[op][type], x, y);
     bool of_constants = ort_precision_of(a) == ORTHANT_FROM_CONSTANTS && ort_precision_of(b) == ORTHANT_FROM_CONSTANTS;
-    return of_constants ? ort_one_of(c, result, fault, &a, 1) : ort_scalar_value(c, result, fault);
+    ort_precision precision = of_constants ? ORTHANT_FROM_CONSTANTS : ORTHANT_FULL_PRECISION;
+    return ort_value_make(c, &(ort_value){ORTHANT_VALUE_SCALAR, fault, result, .precision = precision});
 }
 
 static bool columns_of_one_collection(ort_val a, ort_val b) {

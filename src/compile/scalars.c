@@ -1,16 +1,31 @@
 #include "compile/scalars.h"
 
+#include <float.h>
+#include <math.h>
+
 ort_precision ort_precision_of(ort_val scalar) {
     return !scalar->precision && ort_is_constant(scalar->node) ? ORTHANT_FROM_CONSTANTS : scalar->precision;
 }
 
+static bool fits_float32(ort_val scalar) {
+    const ort_node *x = scalar->node;
+    if (!ort_is_constant(x)) return scalar->precision == ORTHANT_FROM_FLOAT32 || scalar->fits_float32;
+    if (x->type != ORTHANT_FLOAT) return x->value.i >= -(1 << FLT_MANT_DIG) && x->value.i <= 1 << FLT_MANT_DIG;
+    return isnan(x->value.f) || (float)x->value.f == x->value.f;
+}
+
+bool ort_is_float32(ort_val scalar) { return scalar->precision & ORTHANT_FROM_FLOAT32 && fits_float32(scalar); }
+
 ort_val ort_one_of(ort_compiler *c, ort_node *node, ort_node *fault, const ort_val *choices, size_t count) {
     ort_precision all = ort_precision_of(choices[0]);
+    bool fits = fits_float32(choices[0]);
     for (size_t i = 1; all && i < count; i++) {
+        fits &= fits_float32(choices[i]);
         ort_precision next = ort_precision_of(choices[i]);
         all = next ? all | next : ORTHANT_FULL_PRECISION;
     }
-    return ort_value_make(c, &(ort_value){ORTHANT_VALUE_SCALAR, fault, node, .precision = all});
+    return ort_value_make(
+        c, &(ort_value){ORTHANT_VALUE_SCALAR, fault, node, .precision = all, .fits_float32 = all && fits});
 }
 
 ort_val ort_choose_scalar(ort_compiler *c, ort_node *test, ort_val yes, ort_val no) {

@@ -6,6 +6,8 @@
 #include "compile/compiler.h"
 
 ort_precision ort_precision_of(ort_val scalar);
+/* Whether it comes from stored float32s, and can be stored as one with no change to any value. */
+bool ort_is_float32(ort_val scalar);
 /* A scalar that is, in each row, one of `choices` or its negative. */
 ort_val ort_one_of(ort_compiler *c, ort_node *node, ort_node *fault, const ort_val *choices, size_t count);
 /* Without their faults. NULL unless both are numbers, strings, or times of one calendar. */

@@ -67,6 +67,7 @@ struct ort_value {
     struct ort_memo **memo;  /* of a record's fields, and of a MERGED's value */
     bool untyped;            /* of a SCALAR: the item of a list known to be empty. It passes for anything */
     ort_precision precision; /* of a SCALAR */
+    bool fits_float32;       /* of a choice between SCALARs: a float32 holds each of them exactly */
     ort_node *middle;        /* of a time that is stamped at the end of its step: the middle of that step */
 };
 

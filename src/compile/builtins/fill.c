@@ -43,6 +43,7 @@ static bool widen(ort_named_type *into, const ort_named_type *other) {
                 !into->clock == !other->clock && (!into->clock || into->clock->calendar == other->clock->calendar);
     if (into->attributes != other->attributes) into->attributes = NULL;
     if (into->dimension != other->dimension) into->dimension = NULL;
+    into->is_float32 &= other->is_float32;
     into->type = ORTHANT_MAX(into->type, other->type);
     return fits;
 }

@@ -5,6 +5,7 @@
 #include "compile/builtins/fill.h"
 #include "compile/builtins/labels.h"
 #include "compile/grids/grids.h"
+#include "compile/scalars.h"
 
 static void require(ort_compiler *c, ort_val v) {
     if (!c->unreached) ort_require(c, v->fault, c->here.domain);
@@ -186,8 +187,8 @@ static void take_field(ort_compiler *c, const char *name, ort_val v, ort_result_
         ort_refuse(c, "select its fields one by one: pt=jet.pt, or pt=[j.pt for j in Jet]",
                    "column '%s' cannot hold %s", name, ort_describe(c, v));
     field->parts[field->depth] = (ort_input){v->node, c->here.domain};
-    spec->fields[spec->field_count++] =
-        (ort_named_type){name, v->node->type, field->depth, attributes_of(v), v->clock, v->untyped};
+    spec->fields[spec->field_count++] = (ort_named_type){
+        name, v->node->type, field->depth, attributes_of(v), v->clock, v->untyped, .is_float32 = ort_is_float32(v)};
     c->here.domain = before;
 }
 
