@@ -153,3 +153,12 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES) - set(links("README.md")) == {"README.md"}
+
+
+def test_the_front_page_lists_every_page():
+    assert set(PAGES) - {f"docs/{link}" for link in links("docs/index.md")} == {"README.md", "docs/index.md"}
+
+
+def test_the_python_reference_has_every_public_name():
+    page = (ROOT / "docs/reference/python-api.md").read_text()
+    assert sorted(re.findall(r"^::: orthant\.(\w+)$", page, re.MULTILINE)) == sorted(orthant.__all__)
