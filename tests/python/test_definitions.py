@@ -367,6 +367,7 @@ def test_regions_follow_the_grids_and_files_that_their_script_reads(tas, tmp_pat
 #   events     pt = [50000, 60000] and n; then `twice`, `pt / 1000` with --replace, and a reorganize
 #   collected  the same with only `pt / 1000`; then `gc --keep 1`
 #   grid       x on two days; then `y`
+#   converted  tas and a float64 x without units on four days; then `tas - 273` with --replace, and `gc --keep 1`
 
 
 def of_format_1(name):
@@ -384,6 +385,14 @@ def test_a_column_that_was_replaced_in_format_1_is_not_mixed(name, first):
     said = append("b.parquet", "--columns", "n")
     assert "'pt' is absent" in said and ("'twice' is absent" in said) == (name == "events")
     assert values("d", "row.get('pt', -1)") == [50, 60, -1]
+
+
+def test_a_variable_that_was_replaced_in_format_1_is_not_mixed_after_gc(tas):
+    of_format_1("converted")
+    file = field("b.nc", tas, 4, 6, x=("time", [4.0, 5]))
+    assert "as if a script had converted it" in append(file, status=1)
+    append(file, "--columns", "x")
+    assert list(cells_of("d", "x")) == [0, 1, 2, 3, 4, 5]
 
 
 def test_a_variable_that_was_defined_in_format_1_does_not_outlive_a_correction():

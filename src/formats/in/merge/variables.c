@@ -25,6 +25,13 @@ static ort_status differs(const arrival *self, const char *what, const char *bef
                     what, before, first_name(self), now, self->piece->name);
 }
 
+/* Format 1 has no record of a script that replaced a variable. Its result has no units, and is float64 or int64. */
+static bool looks_converted(const arrival *self) {
+    ort_dtype stored = self->merged->variable.facts.file_dtype;
+    return ort_pieces(self->merge)[self->merged->first].is_dataset && stored != self->given->facts.file_dtype &&
+           (stored == ORTHANT_DTYPE_FLOAT64 || stored == ORTHANT_DTYPE_INT64);
+}
+
 /* A variable without units agrees with any, and takes the first that it meets. What describes the grid has been
  * compared by its values, so only units that would give those another meaning count. */
 static ort_status check_units(const arrival *self, ort_error *err) {
@@ -32,6 +39,13 @@ static ort_status check_units(const arrival *self, ort_error *err) {
                *first = ort_attribute_text(self->merged->attributes, "units");
     bool describes_grid = self->use != ORTHANT_CF_DATA && ort_joined_axis(self->merge, self->variable) < 0;
     if (!*units || (!*first && describes_grid)) return ORTHANT_OK;
+    if (!*first && looks_converted(self))
+        return ort_fail(
+            err, ORTHANT_BAD_DATA,
+            "variable '%s' is %s in '%s', with the units '%s', but %s without units in '%s', as if a script "
+            "had converted it; build the dataset again, or leave it out with --columns",
+            self->given->name, ort_dtype_name(self->given->facts.file_dtype), self->piece->name, units,
+            ort_dtype_name(self->merged->variable.facts.file_dtype), first_name(self));
     if (!*first)
         return json_object_set_new(self->merged->attributes, "units", json_string(units)) ? ort_no_memory(err)
                                                                                           : ORTHANT_OK;
