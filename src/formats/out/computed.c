@@ -25,9 +25,11 @@ static void describe(ort_computed *self) {
     ort_drop_references(attributes);
 
     if (value->clock && !self->dataset->is_grid) json_object_del(attributes, "units");
+    /* Values that have an error keep float64, so that storing them adds nothing to it. */
+    bool is_float32 = value->is_float32 && self->facts.error == 0;
     *variable = (ort_grid_variable){NULL,
                                     json_object_size(attributes) ? ort_work_dump(self->work, attributes) : "",
-                                    ort_dtype_for(value->type),
+                                    is_float32 ? ORTHANT_DTYPE_FLOAT32 : ort_dtype_for(value->type),
                                     {(unsigned)self->facts.rank}};
     memcpy(variable->facts.dimensions, self->facts.dimensions, sizeof variable->facts.dimensions);
     if (!self->dataset->is_grid) return;
@@ -175,6 +177,8 @@ static ort_status take_cells(void *context, size_t count, const int64_t *places,
             job->into.states[to] = ORTHANT_PRESENT;
             if (type == ORTHANT_BOOL)
                 ((uint8_t *)job->into.data)[to] = self->is_condition || ((const uint8_t *)parts->data)[i];
+            else if (self->variable.dtype == ORTHANT_DTYPE_FLOAT32)
+                ((float *)job->into.data)[to] = (float)((const double *)parts->data)[i];
             else scalars[to] = ((const ort_scalar *)parts->data)[i];
             if (facts->role == ORTHANT_TIME) scalars[to].f = ort_clock_encode(&facts->clock, scalars[to].f);
             if (type == ORTHANT_STR && !adopt(self, &scalars[to].s, 1)) return ort_no_memory(err);
@@ -290,7 +294,10 @@ static const piece *keep(ort_computed *self, const ort_vector *parts) {
             *next = next[-1] + ((const int64_t *)parts[level].data)[i];
     }
     kept->items = (ort_values){self->variable.dtype, parts[depth].count, next};
-    if (bytes) memcpy(next, parts[depth].data, bytes);
+    if (self->variable.dtype == ORTHANT_DTYPE_FLOAT32)
+        for (size_t i = 0; i < kept->items.count; i++)
+            ((float *)next)[i] = (float)((const double *)parts[depth].data)[i];
+    else if (bytes) memcpy(next, parts[depth].data, bytes);
     return self->facts.value.type != ORTHANT_STR || adopt(self, (const ort_string **)next, kept->items.count) ? kept
                                                                                                               : NULL;
 }
