@@ -221,6 +221,19 @@ def test_equal_stamps_of_different_periods_are_refused(tmp_path, append):
     assert cells(joined(tmp_path, [january, means("c", [0, 31])], append), "c") == [1]
 
 
+@both_ways
+def test_stamps_at_the_end_of_their_periods_join_no_others(tmp_path, append):
+    def mean(stamp, bounds, name="period"):
+        time = (TIME, [float(stamp)], {"units": "days since 2000-01-01", "bounds": name})
+        more = {name: (("time", "n"), [bounds])} if bounds else {}
+        return write(tmp_path / f"{stamp}.nc", {"time": time, "v": (TIME, [stamp])} | more)
+
+    start, january = mean(0, [0, 0]), mean(31, [0, 31])
+    for february in (mean(45, [31, 60]), mean(46, None)):
+        assert "at the end of its period" in refused(tmp_path, [january, february], append)
+    assert cells(joined(tmp_path, [start, january, mean(60, [31, 60])], append), "v") == [0, 31, 60]
+
+
 def test_a_map_projection_is_compared_by_its_parameters(tmp_path):
     def projected(day, value, pole):
         crs = ((), value, {"grid_mapping_name": "rotated_latitude_longitude", "grid_north_pole_latitude": pole})

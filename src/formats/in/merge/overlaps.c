@@ -48,31 +48,6 @@ static ort_status check_overlap(ort_merge *self, size_t variable, uint64_t step,
     return ORTHANT_OK;
 }
 
-static bool are_time_bounds(const ort_merge *self, size_t variable) {
-    const ort_merged_variable *merged = &ort_merged_variables(self)[variable];
-    const ort_piece *first = &ort_pieces(self)[merged->first];
-    return merged->variable.facts.role == ORTHANT_TIME && ort_joined_axis(self, variable) >= 0 &&
-           first->uses[ort_piece_variable(first, variable)] == ORTHANT_CF_BOUNDS;
-}
-
-/* A step has one period. Files that give it different ones only have the same stamps. */
-static ort_status check_period(ort_merge *self, size_t bounds, uint64_t step, ort_error *err) {
-    const ort_step_part *owner = ort_merge_owner(self, bounds, step);
-    for (size_t i = self->first_part[step]; i < self->first_part[step + 1]; i++) {
-        const ort_step_part *part = &self->parts[i];
-        if (part == owner || ort_piece_variable(piece_of(self, part), bounds) < 0) continue;
-        bool agree;
-        ORTHANT_TRY(ort_pieces_agree(self, bounds, owner, part, &agree, err));
-        if (!agree)
-            return ort_fail(err, ORTHANT_BAD_DATA,
-                            "the step at %s covers another period in '%s' than in '%s', as their '%s' says; build a "
-                            "dataset for each, or take the first file's periods with --overlap first",
-                            ort_merge_step_text(self, step).text, piece_of(self, part)->name,
-                            piece_of(self, owner)->name, variable_at(self, bounds)->name);
-    }
-    return ORTHANT_OK;
-}
-
 /* Steps that lie between a piece's own must bring its field too, or else the pieces are not on one axis. */
 static ort_status check_between(ort_merge *self, const ort_piece *piece, ort_error *err) {
     const char *axis = ort_merged_dimensions(self)[self->joined].name;
@@ -115,9 +90,7 @@ ort_status ort_merge_check_steps(ort_merge *self, ort_error *err) {
     for (size_t i = 0; i < ort_merged_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++)
         for (uint64_t step = 0; is_series(self, i) && step < steps; step++)
             ORTHANT_TRY(check_overlap(self, i, step, err));
-    for (size_t i = 0; i < ort_merged_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++)
-        for (uint64_t step = 0; are_time_bounds(self, i) && step < steps; step++)
-            ORTHANT_TRY(check_period(self, i, step, err));
+    ORTHANT_TRY(ort_merge_check_periods(self, err));
     for (size_t i = 1; i < ort_piece_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++)
         note_repeat(self, &ort_pieces(self)[i]);
     for (size_t i = 0; i < ort_piece_count(self); i++) ORTHANT_TRY(check_between(self, &ort_pieces(self)[i], err));

@@ -135,6 +135,9 @@ ORTHANT_MUST_USE ort_status ort_merge_check_steps(ort_merge *self, ort_error *er
 /* Where no dimension joins the pieces: refuses one that would vanish because its values equal another's. */
 ORTHANT_MUST_USE ort_status ort_merge_check_equal_maps(const ort_merge *self, ort_error *err);
 
+/* periods.c: refuses pieces whose time bounds cannot be one axis's. */
+ORTHANT_MUST_USE ort_status ort_merge_check_periods(ort_merge *self, ort_error *err);
+
 /* recipe.c: a hash of a grid's lengths, and of its variables' names, types and dimensions. */
 uint64_t ort_grid_outline(const ort_grid *grid);
 
