@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import grid_inputs
@@ -183,3 +184,64 @@ def test_other_commands_find_a_float32_coordinate(tmp_path):
     run("abstract", dataset, "corner", "--classify", "lat == 45.1 and lon == 349.9 and tas > 0")
     found = run("find", dataset, "--at", "lat=45.1..46", "--at", "lon=-10.1..0", "--json").stdout
     assert len(json.loads(found)["results"]["corner"]["regions"]) == 1
+
+
+STORED_AS = {
+    "-x": "float32",
+    "max(x, -x, 0)": "float32",
+    "x if x > 0 else nan": "float32",
+    "x if x > 0 else (0.5 if x < -1 else 2)": "float32",
+    "max(x, 0.1)": "float64",
+    "x if x > 0 else 16777217": "float64",
+    "x if x > 0 else (1 if x < -1 else 2) / 3": "float64",
+    "x * 1": "float64",
+    "1.0 if x > 0 else 2.0": "float64",
+}
+
+
+@pytest.mark.parametrize("is_grid", [False, True])
+def test_a_defined_float32_stays_one_and_no_value_changes(tmp_path, is_grid):
+    def source(day, x):
+        if is_grid:
+            time = (("time",), [day], {"units": "days since 2000-01-01"})
+            return grid_inputs.write(tmp_path / f"{day}.nc", {"time": time, "x": (("time", "y"), x[None])})
+        pq.write_table(pa.table({"x": x, "day": [day] * len(x)}), tmp_path / f"{day}.parquet")
+        return tmp_path / f"{day}.parquet"
+
+    def values(code):
+        return query(dataset, f"select('s', v=({code}))")["results"]["s"]["columns"]["v"]
+
+    dataset, x = tmp_path / "dataset", np.array([45.1, -45.1, -0.3, 0.1])
+    run("build", dataset, source(0, x.astype(np.float32)))
+    for i, script in enumerate(STORED_AS):
+        run("define", dataset, f"v{i}", "-e", script)
+    run("build", dataset, source(1, x.astype(np.float32)), "--append")
+    assert values("v0 == 45.1") == [False, True, False, False] * 2
+    opened = orthant.open(dataset)
+    stored = opened.to_xarray() if is_grid else opened.arrays()
+    assert [str(np.asarray(stored[f"v{i}"]).dtype) for i in range(len(STORED_AS))] == list(STORED_AS.values())
+    run("build", dataset, source(2, x), "--append")
+    for i, script in enumerate(STORED_AS):
+        assert values(f"v{i}") == values(script)
+
+
+def test_a_defined_list_of_float32_stays_one(tmp_path):
+    dataset = build(tmp_path, {"Jet_pt": pa.array([[45.1, 1], [], [2, 45.1]], pa.list_(pa.float32()))})
+    run("define", dataset, "hard", "-e", "[j.pt for j in Jet if j.pt > 1.5]")
+    assert query(dataset, "if 45.1 in hard: count('n')")["results"]["n"]["count"] == 2
+
+
+def test_a_composite_of_float32_stays_one(tmp_path):
+    def part(name, lat):
+        tas = (("lat",), np.array([273.15, 280], np.float32))
+        return f"{name}={grid_inputs.write(tmp_path / f'{name}.nc', {'lat': (('lat',), lat), 'tas': tas})}"
+
+    script = "b.tas if isnan(a.tas) else a.tas"
+    run("composite", tmp_path / "both", part("a", [0.0, 1]), part("b", [2.0, 3]), "--name=tas", "-e", script)
+    assert query(tmp_path / "both", "if tas == 273.15: count('n')")["results"]["n"]["count"] == 2
+
+
+def test_one_step_of_a_float32_axis_is_a_key_of_a_dict(tmp_path):
+    grid = grid_inputs.write(tmp_path / "grid.nc", {"lat": (("lat",), np.array([44.1, 45.1], np.float32))})
+    code = "select('s', v={44.1: 1, 45.1: 2}[row.at(lat=45.1).lat], lat=lat)"
+    assert query(grid, code)["results"]["s"]["columns"]["v"] == [2, 2]
