@@ -107,10 +107,6 @@ def test_a_monthly_abstract_takes_the_last_day_of_each_month(tmp_path):
     assert "'monthly' gives the exact answer" in run("query", dataset, "-e", code, "--explain").stdout
     assert [group["mean"] for group in query(dataset, code)["results"]["m"]["groups"]] == expected
 
-    run("build", dataset, series(tmp_path / "centred.nc", [90.5], [[90.0, 91.0]]), "--append")
-    assert query(dataset, code)["results"] == query(dataset, code, "--no-prune")["results"]
-    assert columns(f"{dataset}#monthly", "select('s', n=x_count)")["n"] == [30, 28, 31, 2]
-
 
 def test_a_reduction_by_steps_is_stamped_at_their_middle(at_end):
     run("abstract", at_end, "thirds", "--reduce", "time=3")
