@@ -1,4 +1,4 @@
-/* background.h: one piece of work at a time on a thread of its own, while the caller goes on. All zeros is idle. */
+/* background.h: runs one function on its own thread while the caller continues. A zeroed struct is idle. */
 #pragma once
 
 #include <pthread.h>
@@ -18,10 +18,10 @@ typedef struct ort_background {
     ort_error err;
 } ort_background;
 
-/* `task` must be idle, and must stay where it is until it has been waited for. */
+/* Starts `work` on a new thread. `task` must be idle, and must not move until it has been waited for. */
 ORTHANT_MUST_USE ort_status ort_background_start(ort_background *task, ort_background_work work, void *context,
                                                  ort_error *err);
-/* Gives the work's status, or ORTHANT_OK if the task was idle. */
+/* Waits for the work to end and returns its status, or ORTHANT_OK if the task was idle. */
 ORTHANT_MUST_USE ort_status ort_background_wait(ort_background *task, ort_error *err);
-/* Waits and drops the outcome, for a caller that has failed already. */
+/* Waits for the work to end and ignores its status, for a caller that has already failed. */
 void ort_background_abandon(ort_background *task);

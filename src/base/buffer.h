@@ -1,6 +1,5 @@
-/* buffer.h: growing bytes, and a checked way to read them back.
- *
- * Both remember a failure, so a run of calls needs one test at its end. Numbers are little-endian. */
+/* buffer.h: a growable byte buffer for writing, and a bounds-checked cursor for reading. Numbers are little-endian.
+ * After a failure both keep `failed` set, so a series of calls needs only one check, at its end. */
 #pragma once
 
 #include <stdint.h>
@@ -20,22 +19,22 @@ typedef struct ort_buffer {
     uint8_t *bytes;
     size_t size, capacity;
     bool failed;
-    ort_budget *budget; /* if set while the buffer is empty, it may spill; freeing keeps it */
+    ort_budget *budget; /* if set (while empty), bytes beyond this budget go to a temporary file; freeing keeps it */
     ort_mapping mapping;
 } ort_buffer;
 
-/* Adds `size` unset bytes and returns them, or NULL without memory. */
+/* Appends `size` uninitialised bytes and returns their address, or NULL when out of memory. */
 void *ort_buffer_extend(ort_buffer *buffer, size_t size);
-/* Empties the buffer first. */
+/* Discards the contents and returns `size` uninitialised bytes, or NULL when out of memory. */
 void *ort_buffer_reset(ort_buffer *buffer, size_t size);
 void ort_buffer_add(ort_buffer *buffer, const void *bytes, size_t size);
 void ort_buffer_fill(ort_buffer *buffer, int byte, size_t size);
 void ort_buffer_add_byte(ort_buffer *buffer, unsigned byte);
 void ort_buffer_add_u64(ort_buffer *buffer, uint64_t value);
 void ort_buffer_add_varint(ort_buffer *buffer, uint64_t value);
-/* Its length as a varint, then its bytes. */
+/* Appends the text's length as a varint, then its bytes. */
 void ort_buffer_add_text(ort_buffer *buffer, const char *text);
-/* Keeps a NUL after the data. */
+/* Appends printf-formatted text. A NUL follows it, which `size` does not count. */
 void ort_buffer_print(ort_buffer *buffer, const char *format, ...) ORTHANT_PRINTF(2, 3);
 void ort_buffer_free(ort_buffer *buffer);
 
@@ -53,7 +52,7 @@ static inline ort_cursor ort_cursor_over(const ort_buffer *buffer) {
     return (ort_cursor){buffer->bytes, buffer->size, false};
 }
 
-/* Past the end these give NULL or 0. */
+/* The reading functions below advance the cursor. Past the end they set `failed` and return NULL or 0. */
 static inline const uint8_t *ort_cursor_take(ort_cursor *cursor, size_t size) {
     if (size > cursor->left || !cursor->at) cursor->failed = true;
     if (cursor->failed) return NULL;

@@ -16,7 +16,7 @@ const char *ort_calendar_name(ort_calendar calendar) {
 
 static int64_t floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }
 
-/* The next two are not for the standard calendar, which is one of two others. */
+/* days_before_year and year_length do not take the standard calendar: callers pick Julian or Gregorian first. */
 static int64_t days_before_year(ort_calendar calendar, int64_t year) {
     int64_t years = year - 1970, fourths = floor_divide(year - 1, 4) - 492;
     switch (calendar) {
@@ -120,7 +120,7 @@ ort_short_text ort_format_moment(ort_calendar calendar, double moment) {
     return out;
 }
 
-/* The origin's place in its month, in the month so many later; 31 January and one month give the end of February. */
+/* Returns the clock's origin moved by whole months. 31 January plus one month is the last day of February. */
 static double months_later(const ort_clock *clock, int64_t months) {
     ort_date origin = ort_date_of(clock->calendar, clock->origin);
     double offset = clock->origin - month_start(clock->calendar, months_of(&origin));

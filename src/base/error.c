@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-/* A message may quote an address that was given in the wrong place. */
+/* Removes "user:password@" from any URL that a message quotes. */
 static void remove_credentials(char *message) {
     for (char *host = message; (host = strstr(host, "://"));) {
         host += strlen("://");

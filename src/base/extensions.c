@@ -53,7 +53,7 @@ ort_status ort_extension_blame(const ort_extension *extension, ort_status status
     if (status == ORTHANT_OK) return status;
     err->message[sizeof err->message - 1] = 0;
     if (!*err->message) ort_error_set(err, "it gave no reason");
-    /* Callers act on the others: a build may skip a file for bad data. */
+    /* Other statuses could mislead callers: a build, for one, may skip a file after ORTHANT_BAD_DATA. */
     if (status != ORTHANT_NO_MEMORY && status != ORTHANT_INTERRUPTED) status = ORTHANT_INVALID;
     return ort_wrap(err, status, "the %s '%s' failed", extension->kind->noun, extension->name);
 }

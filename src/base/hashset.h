@@ -1,5 +1,5 @@
-/* hashset.h: a set of non-zero 64-bit items (pointers, or indices plus one), found by a hash that the
- * caller computes and a comparison that the caller makes. All zeros is an empty set. */
+/* hashset.h: a hash set of non-zero 64-bit items (pointers, or indices plus one). The caller computes the hashes and
+ * compares the candidates that a lookup returns. A zeroed struct is an empty set. */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,7 +11,7 @@ typedef struct ort_hash_slot {
 typedef struct ort_hashset {
     ort_hash_slot *slots;
     size_t capacity, count;
-    ort_budget *budget; /* if set, the slots may spill; freeing keeps it */
+    ort_budget *budget; /* if set, slots beyond this budget go to a temporary file; freeing keeps it */
     ort_mapping mapping;
 } ort_hashset;
 
@@ -22,7 +22,7 @@ static inline uint64_t ort_hash_mix(uint64_t hash, uint64_t word) {
 
 uint64_t ort_hash_bytes(const void *bytes, size_t size);
 
-/* The next item with this hash, or 0. `*probe` starts at 0. */
+/* Returns the next item with this hash, or 0 if there are no more. Set `*probe` to 0 before the first call. */
 static inline uint64_t ort_hashset_next(const ort_hashset *set, uint64_t hash, size_t *probe) {
     while (set->capacity) {
         const ort_hash_slot *slot = &set->slots[(hash + (*probe)++) & (set->capacity - 1)];
@@ -31,7 +31,7 @@ static inline uint64_t ort_hashset_next(const ort_hashset *set, uint64_t hash, s
     return 0;
 }
 
-/* False without memory. */
+/* Adds an item without checking for duplicates. Returns false when out of memory. */
 ORTHANT_MUST_USE bool ort_hashset_add(ort_hashset *set, uint64_t hash, uint64_t item);
 void ort_hashset_clear(ort_hashset *set);
 void ort_hashset_free(ort_hashset *set);

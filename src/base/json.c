@@ -6,7 +6,7 @@
 
 enum { RESERVE_BYTES = 1 << 20, ALIGNMENT = 16 };
 
-/* It is used from its start, and again whenever all of it has come back. */
+/* The reserve is a bump allocator, which starts again once all its blocks have been freed. */
 static struct {
     pthread_mutex_t lock;
     size_t used, blocks;

@@ -1,8 +1,8 @@
-/* library.h: shared libraries that load when they are first needed. With all that they depend on, they take longer
- * to load than many queries take to run.
+/* library.h: loads shared libraries on first use, since loading them all at start-up would take longer than many
+ * queries do.
  *
- * A library's users list the functions that they call, in a macro FUNCTIONS(X). FUNCTIONS(ORTHANT_POINTER_TO) then
- * gives the members of a struct, each with its function's name and type. The build writes sonames.h. */
+ * List the functions that you call in a macro FUNCTIONS(X). FUNCTIONS(ORTHANT_POINTER_TO) then declares a struct member
+ * for each, and FUNCTIONS(ORTHANT_NAME_OF) lists their names. The build generates sonames.h. */
 #pragma once
 
 #include "base/error.h"
@@ -13,11 +13,11 @@
 
 typedef struct ort_library {
     const char *soname;
-    const char *needed_by;    /* starts the message: "S3 needs libcurl" */
-    const char *const *names; /* ends with NULL */
-    void *pointers;           /* the struct to fill */
-    void *handle;             /* from dlopen, once all is loaded */
+    const char *needed_by;    /* the start of the error message, such as "S3 needs libcurl" */
+    const char *const *names; /* the functions to look up, ending with NULL */
+    void *pointers;           /* the struct of function pointers to fill, in the order of `names` */
+    void *handle;             /* from dlopen; set once every function has been found */
 } ort_library;
 
-/* Threads may call it, and any number of times. */
+/* Loads the library and fills its function pointers, unless that is already done. Thread-safe. */
 ORTHANT_MUST_USE ort_status ort_library_load(ort_library *library, ort_error *err);

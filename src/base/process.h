@@ -1,8 +1,8 @@
-/* process.h: facts of the process that every open dataset shares. */
+/* process.h: process-wide facts that all open datasets share: forks, and the limit on open files. */
 #pragma once
 
-/* Counts the forks that led to this process, since the first call. An object that was made under another count belongs
- * to a parent process: its threads do not exist here, and its connections are still the parent's. */
+/* Returns how many forks led to this process since the first call. An object made under a different count was inherited
+ * from a parent: its threads do not exist here, and its connections still belong to the parent. */
 unsigned ort_fork_count(void);
 
 /* How many descriptors one kind of idle resource (files, connections) may keep open in the whole process: a quarter of

@@ -79,7 +79,7 @@ void *ort_slabs_take(ort_slabs *slabs, size_t *size, int *failure) {
     return piece;
 }
 
-/* If the list cannot grow, the piece is only not used again. */
+/* If the free list cannot grow, the piece is simply never reused. */
 void ort_slabs_give_back(ort_slabs *slabs, void *piece, size_t size) {
     pthread_mutex_lock(&slabs->lock);
     ort_buffer_add(unused_of(slabs->state, size), &piece, sizeof piece);

@@ -24,7 +24,7 @@ int64_t ort_budget_size(size_t memory) {
     return !memory ? USUAL_MEMORY : memory > INT64_MAX / 2 ? INT64_MAX / 2 : (int64_t)memory;
 }
 
-/* Not /tmp, which is often memory itself. */
+/* The default is not /tmp, which is often held in RAM. */
 const char *ort_spill_folder(void) {
     const char *chosen = getenv("TMPDIR");
     return chosen && *chosen ? chosen : "/var/tmp";
@@ -58,7 +58,7 @@ int ort_spill_open(void) {
 
 static size_t round_up(size_t size, size_t step) { return (size + step - 1) / step * step; }
 
-/* Takes nothing unless it all fits. */
+/* Takes `size` bytes from the budget, or returns false and takes nothing if they do not fit. */
 static bool charge(ort_budget *budget, size_t size, int64_t overdraft) {
     if (atomic_fetch_sub(&budget->left, (int64_t)size) >= (int64_t)size - overdraft) return true;
     budget->left += (int64_t)size;
@@ -106,7 +106,7 @@ static void *take_large(ort_budget *budget, size_t size, ort_mapping *out) {
     return bytes;
 }
 
-/* NULL if the bytes would have to be copied. */
+/* Grows a mapping without copying its bytes. Returns NULL if that is not possible. */
 static void *remap(ort_mapping *mapping, void *bytes, size_t size) {
     void *larger = NULL;
     if (mapping->file) {

@@ -1,5 +1,5 @@
-/* spill.h: memory for results of any size. It is the process's own while a budget lasts, and then a temporary file's,
- * which the system pages in and out. */
+/* spill.h: memory for results of any size. Allocations use RAM until a budget is spent, and then "spill" to
+ * memory-mapped temporary files, which the system pages in and out. */
 #pragma once
 
 #include <stdatomic.h>
@@ -7,40 +7,40 @@
 #include "base/error.h"
 #include "base/slabs.h"
 
-/* Set `left`, and leave the rest zero. It must stay where it is while any of its memory is held. */
+/* A limit on RAM. Set `left` to it in bytes and zero the rest. It must not move while it has allocations. */
 typedef struct ort_budget {
     atomic_int_least64_t left;
-    atomic_int failure;  /* the errno of a temporary file */
-    atomic_int mappings; /* that it holds in memory */
+    atomic_int failure;  /* errno of the last failure of a temporary file */
+    atomic_int mappings; /* how many allocations have their own pages of RAM */
     ort_slabs slabs;
 } ort_budget;
 
-/* The bytes that results may take, for a `memory` option in which 0 is the default. */
+/* Converts the `memory` option to a budget in bytes. 0 selects the default of 1 GiB. */
 int64_t ort_budget_size(size_t memory);
 
-/* Where some memory came from. All zeros is nothing. */
+/* Records how an allocation was made, so that it can be grown or freed. A zeroed struct means no allocation. */
 typedef struct ort_mapping {
     size_t size;
     ort_budget *budget;
     enum { ORTHANT_ON_HEAP, ORTHANT_IN_SLAB, ORTHANT_IN_OWN_PAGES, ORTHANT_IN_OWN_FILE } place;
-    int file; /* its descriptor plus one, if that is kept open */
+    int file; /* the temporary file's descriptor plus one, or 0 if none is kept open */
 } ort_mapping;
 
-/* If so, what was never written is 0, and costs nothing until it is touched. */
+/* Whether the allocation has its own mmap, whose unwritten bytes are 0 and cost nothing until they are touched. */
 static inline bool ort_has_own_pages(const ort_mapping *mapping) { return mapping->place >= ORTHANT_IN_OWN_PAGES; }
 
-/* Gives at least `size` bytes on a cache line, which start with the first `kept` of `bytes`. With no budget they are
- * the heap's. After a failure it gives NULL, and `bytes` are as they were. */
+/* Like realloc: returns at least `size` cache-line aligned bytes that start with the first `kept` of `bytes`. With a
+ * NULL budget it uses the heap. On failure it returns NULL and leaves `bytes` unchanged. */
 void *ort_spill_grow(ort_budget *budget, ort_mapping *mapping, void *bytes, size_t kept, size_t size);
-/* The same for new memory, whose first `size` bytes are 0. */
+/* Like calloc: allocates `size` zero bytes under the budget, or returns NULL. */
 void *ort_spill_zeroed(ort_budget *budget, ort_mapping *mapping, size_t size);
 void ort_spill_free(ort_mapping *mapping, void *bytes);
 
-/* Where large temporary files go; and a new one there, without a name, or -1 with errno set. */
+/* The folder for large temporary files ($TMPDIR or /var/tmp); and a new unlinked file in it, or -1 with errno set. */
 const char *ort_spill_folder(void);
 int ort_spill_open(void);
-/* Maps what ort_spill_open has just given. NULL if it cannot; `*failure` is then the errno if the file is the cause. */
+/* Reserves and maps `size` bytes of a file from ort_spill_open. NULL on failure, with any file error in `*failure`. */
 void *ort_spill_map(int file, size_t size, int *failure);
 
-/* Puts the cause in place of "out of memory", if it was a temporary file that failed. */
+/* If an out-of-memory `status` was caused by a temporary file, returns an I/O error that says so; else `status`. */
 ORTHANT_MUST_USE ort_status ort_budget_explain(const ort_budget *budget, ort_status status, ort_error *err);

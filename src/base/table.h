@@ -1,12 +1,12 @@
-/* table.h: text in aligned columns. All zeros, with `columns` set, is an empty table. */
+/* table.h: prints text in aligned columns. To start a table, zero the struct and set `columns`. */
 #pragma once
 
 #include "base/format.h"
 
 typedef struct ort_table {
     size_t columns;
-    uint64_t left_aligned; /* a bit for each column */
-    ort_buffer cells;      /* NUL-terminated, row by row */
+    uint64_t left_aligned; /* bit i is set if column i is left-aligned */
+    ort_buffer cells;      /* the cells' texts, each NUL-terminated, row by row */
 } ort_table;
 
 void ort_table_add(ort_table *table, const char *text, size_t size);

@@ -60,8 +60,8 @@ static bool find_monthly_pattern(ort_calendar calendar, const double *stamps, si
            out->last_day - out->first_day <= MONTH_LENGTH_SPREAD;
 }
 
-/* A period is stamped on its first day, on its last, or in its middle. A year that is stamped about 1 July, or within
- * any month, is the calendar's. */
+/* Returns how many months before its stamp a period starts. A stamp lies on the period's first day, on its last, or in
+ * its middle. A yearly stamp near 1 July, or inside any month, stands for the calendar year. */
 static int64_t months_before_stamp(const monthly_pattern *pattern, int64_t month) {
     bool at_start = pattern->last_day == 1, at_end = pattern->first_day >= 28;
     if (pattern->months == 12 && !(at_start && month != 7) && !(at_end && month != 6)) return month - 1;

@@ -1,15 +1,14 @@
-/* units.h: whether two spellings are one unit. UDUNITS-2 decides, and is loaded only when the spellings differ.
- * Threads may call these. */
+/* units.h: compares physical units with UDUNITS-2, which is loaded only if two spellings differ. Thread-safe. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/error.h"
 
-/* "m/s" and "m s-1" are the same, and "GeV" and "MeV" are not. Units that UDUNITS-2 does not know are the same if they
- * differ only in punctuation. An empty text is the same only as another. */
+/* Tests whether two texts name the same unit, as "m/s" and "m s-1" do. Units unknown to UDUNITS-2 match if they differ
+ * only in punctuation. An empty text matches only another empty text. */
 ORTHANT_MUST_USE ort_status ort_units_same(const char *a, const char *b, bool *same, ort_error *err);
 
-/* Whether both measure one quantity on different scales, as "m" and "km" do. This suits coordinates, whose units are
- * often loose words that prove nothing by differing. */
+/* Tests whether two units measure one quantity on different scales, as "m" and "km" do. Use it for coordinates, whose
+ * units are often informal words that may differ harmlessly. */
 ORTHANT_MUST_USE ort_status ort_units_differ_in_scale(const char *a, const char *b, bool *differ, ort_error *err);

@@ -1,7 +1,7 @@
-/* field.h: the cells of a box of a grid, whose neighbours are alike. Every bit pattern survives.
+/* field.h: the lossless codec for a "field": a box of grid cells in which neighbours are similar.
  *
- * field.c sets aside the holes, such as a land mask. mapping.c turns the other words into keys, by their rank or by a
- * lattice that lattice.c finds, and keys.c stores those. A lack of memory while encoding shows in `out->failed`. */
+ * field.c takes out the holes, such as a land mask. mapping.c turns the other cells into integer keys, by rank or by an
+ * even spacing that lattice.c finds, and keys.c stores the keys. Encoders set `out->failed` when out of memory. */
 #pragma once
 
 #include "codec/chunk.h"
@@ -13,7 +13,7 @@ typedef struct ort_field_words {
     ort_cell_hints hints;
 } ort_field_words;
 
-/* A field's first byte, and so part of the format. A lattice's is ORTHANT_FIELD_LATTICE plus its arithmetic. */
+/* The encodings of a field, stored as its first byte. A lattice uses ORTHANT_FIELD_LATTICE plus its ort_arithmetic. */
 enum {
     ORTHANT_FIELD_BLOCK,
     ORTHANT_FIELD_HOLES_LEFT_OUT,
@@ -24,9 +24,9 @@ enum {
     ORTHANT_FIELD_CORRECTED = 0x80,
 };
 
-/* `nulls` may be NULL. Otherwise some of it is not 0, and the words in those places are 0. */
+/* Appends the encoded field. `nulls` is NULL, or flags at least one cell as null; the words of such cells must be 0. */
 void ort_field_encode(ort_codec *codec, const ort_field_words *field, const uint8_t *nulls, ort_buffer *out);
 
-/* `out` must be padded. `states` is NULL unless there were nulls. Fails with ORTHANT_CORRUPT or ORTHANT_NO_MEMORY. */
+/* Decodes a field. `out` needs ORTHANT_PADDING spare bytes. Pass `states` only if the field was encoded with nulls. */
 ORTHANT_MUST_USE ort_status ort_field_decode(ort_codec *codec, ort_cursor *in, size_t count, ort_word_kind kind,
                                              void *out, uint8_t *states);

@@ -50,7 +50,7 @@ void ort_keys_encode(ort_codec *codec, uint32_t *keys, size_t count, unsigned wi
     ort_plane_encode(codec, keys, count, low, out);
 }
 
-/* Gives their sum. Takes eight at a time, so `widths` must be padded. */
+/* Unpacks the groups' 4-bit widths and returns their sum. It writes eight at a time, so `widths` must be padded. */
 static size_t read_widths(const uint8_t *nibbles, size_t groups, uint8_t *widths) {
     const uint64_t ones = 0x0101010101010101;
     size_t sum = groups;

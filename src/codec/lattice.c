@@ -79,7 +79,7 @@ static double refine(const search *self, double step, double known_steps) {
     return step;
 }
 
-/* Packed by a scale that nobody wrote down. It cannot be found to the last bit, so the values will need correcting. */
+/* Estimates an unrecorded packing scale from the gaps between values. It is inexact, so values need corrections. */
 static bool measured(const search *self, ort_value_lattice *out) {
     double least = INFINITY, finest = 16 * self->ulp, range = self->max - self->min;
     for (size_t i = 1; i < self->field->count && least >= finest; i++) {

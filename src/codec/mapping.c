@@ -20,7 +20,7 @@ static void *checked(void *memory, ort_buffer *out) {
     return out->failed ? NULL : memory;
 }
 
-/* The words, less those of `guessed` unless that is NULL. */
+/* Encodes the words as a block, after subtracting those of `guessed` unless that is NULL. */
 static void encode_block(ort_codec *codec, const ort_field_words *field, const void *guessed, ort_buffer *out) {
     unsigned bits = field->kind.bits;
     int64_t *wide = checked(ort_buffer_reset(&codec->keys, field->count * sizeof *wide), out);

@@ -1,4 +1,4 @@
-/* lexer.h: Python's tokens, one at a time. */
+/* lexer.h: splits a query into Python tokens, one at a time. */
 #pragma once
 
 #include "base/limits.h"
@@ -22,21 +22,21 @@ typedef struct ort_token {
     const char *at;
     size_t size;
     ort_scalar number;
-    const char *body, *body_end; /* of a string, between its quotes and with its escapes */
+    const char *body, *body_end; /* a string's text between its quotes, with escapes not yet decoded */
     bool raw, formatted;
 } ort_token;
 
 typedef struct ort_indent {
-    size_t columns, characters; /* the two disagree in order only if tabs and spaces are mixed */
+    size_t columns, characters; /* the indent with tabs expanded, and as typed; used to detect mixed tabs and spaces */
 } ort_indent;
 
-/* Set the first five and leave the rest zero. */
+/* The lexer's state. Set `source`, `arena`, `trap`, `at` and `end`, and leave the rest zero. */
 typedef struct ort_lexer {
     const ort_source *source;
     ort_arena *arena;
     ort_trap *trap;
     const char *at, *end;
-    bool inside_line; /* past the indentation */
+    bool inside_line; /* whether this line's indentation has been read */
     unsigned bracket_count, indent_count, dedents_due;
     const char *brackets[ORTHANT_MAX_NESTING];
     ort_indent indents[ORTHANT_MAX_NESTING];
@@ -44,7 +44,7 @@ typedef struct ort_lexer {
 
 ort_token ort_lex(ort_lexer *lexer);
 
-/* Copies one character of a string's body, or the meaning of one escape, to `*out`; moves both on. */
+/* Copies one byte of a string literal, or one decoded escape, from `*at` to `*out`, and advances both. */
 void ort_lex_character(const ort_lexer *lexer, const char **at, bool raw, char **out);
 
 _Noreturn void ort_lexer_refuse(const ort_lexer *lexer, const char *at, const char *hint, const char *format, ...)

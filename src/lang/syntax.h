@@ -1,22 +1,23 @@
-/* syntax.h: a parsed query. The tree lives in the arena that the parser was given. */
+/* syntax.h: the syntax tree of a parsed query. The tree lives in the arena that the parser was given. */
 #pragma once
 
 #include "base/types.h"
 #include "lang/source.h"
 
+/* The kinds of node. The comment on each shows which members of ort_syntax it uses. */
 typedef enum ort_syntax_kind {
     ORTHANT_SYNTAX_NONE,
-    ORTHANT_SYNTAX_LITERAL,       /* of `type`: `number`, or `text` and `size` */
+    ORTHANT_SYNTAX_LITERAL,       /* a constant of `type`, in `number` or in `text` and `size` */
     ORTHANT_SYNTAX_FSTRING,       /* items: literals and placeholders */
-    ORTHANT_SYNTAX_PLACEHOLDER,   /* {a:text} */
+    ORTHANT_SYNTAX_PLACEHOLDER,   /* {a:text} in an f-string */
     ORTHANT_SYNTAX_NAME,          /* text */
     ORTHANT_SYNTAX_TUPLE,         /* items */
     ORTHANT_SYNTAX_LIST,          /* items */
     ORTHANT_SYNTAX_DICT,          /* items: key, value, key, ... */
-    ORTHANT_SYNTAX_COMPREHENSION, /* a, then items: FOR and IF without bodies */
+    ORTHANT_SYNTAX_COMPREHENSION, /* [a for ...]; items are its FOR and IF clauses, without bodies */
     ORTHANT_SYNTAX_UNARY,         /* op a */
     ORTHANT_SYNTAX_BINARY,        /* a op b */
-    ORTHANT_SYNTAX_COMPARE,       /* a, then items: each a UNARY with the next operator and operand */
+    ORTHANT_SYNTAX_COMPARE,       /* a < x < y; each of items is a UNARY with the next operator and operand */
     ORTHANT_SYNTAX_AND,           /* a and b */
     ORTHANT_SYNTAX_OR,            /* a or b */
     ORTHANT_SYNTAX_CONDITIONAL,   /* b if a else c */
@@ -24,7 +25,7 @@ typedef enum ort_syntax_kind {
     ORTHANT_SYNTAX_INDEX,         /* a[b] */
     ORTHANT_SYNTAX_SLICE,         /* a[b:c]; either bound may be NULL */
     ORTHANT_SYNTAX_CALL,          /* a(items); keywords come last */
-    ORTHANT_SYNTAX_KEYWORD,       /* text=a; in a parameter, `a` may be NULL */
+    ORTHANT_SYNTAX_KEYWORD,       /* text=a, an argument or parameter; `a` is NULL if there is no default */
     ORTHANT_SYNTAX_LAMBDA,        /* lambda items: a */
     ORTHANT_SYNTAX_BLOCK,         /* items */
     ORTHANT_SYNTAX_EXPRESSION,    /* a, as a statement */
@@ -32,7 +33,7 @@ typedef enum ort_syntax_kind {
     ORTHANT_SYNTAX_IF,            /* if a: b else: c, which may be NULL */
     ORTHANT_SYNTAX_FOR,           /* for a in b: c */
     ORTHANT_SYNTAX_DEF,           /* def text(items): a */
-    ORTHANT_SYNTAX_RETURN,        /* a, which may be NULL */
+    ORTHANT_SYNTAX_RETURN,        /* return a; `a` may be NULL */
     ORTHANT_SYNTAX_CONTINUE,
 } ort_syntax_kind;
 
@@ -64,7 +65,7 @@ struct ort_syntax {
     size_t count;
 };
 
-/* Both raise on a mistake, and on any Python that the language leaves out. */
+/* Parses a whole query. Jumps to `trap` on a syntax error, or on Python that the language does not support. */
 const ort_syntax *ort_parse_query(const ort_source *source, ort_arena *arena, ort_trap *trap);
-/* NAME=LITERAL, as an assignment. */
+/* Parses a setting of the form NAME=LITERAL into an assignment node. Jumps to `trap` on an error. */
 const ort_syntax *ort_parse_setting(const ort_source *source, ort_arena *arena, ort_trap *trap);

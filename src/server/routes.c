@@ -55,7 +55,7 @@ unsigned ort_narrow_to_range(const char *range, ort_reply *reply) {
     return 206;
 }
 
-/* A short body then leaves in one packet with its headers, and a failure to read it is an error's code. */
+/* Reads a short range at once, so that it shares a packet with the headers and a failed read gets an HTTP status. */
 static ort_status read_if_short(ort_store *store, ort_reply *reply, ort_error *err) {
     enum { SHORT_BYTES = 16 << 10 };
     if (reply->size > SHORT_BYTES) return ORTHANT_OK;

@@ -1,4 +1,4 @@
-/* routes.h: from a request to its reply, with nothing of the HTTP library in between. */
+/* routes.h: turns a request to the data server into a reply, independently of the HTTP library. */
 #pragma once
 
 #include <semaphore.h>
@@ -6,35 +6,35 @@
 #include "server/site.h"
 
 typedef struct ort_request {
-    const char *path; /* decoded */
-    /* Each gives NULL for one that the request lacks. */
+    const char *path; /* percent-decoded */
+    /* Look up a header or a query parameter by name. Both return NULL if the request lacks it. */
     const char *(*header)(const struct ort_request *, const char *name);
     const char *(*parameter)(const struct ort_request *, const char *name);
     void *connection;
 } ort_request;
 
-/* All zeros is an empty one. */
+/* An HTTP reply. A zeroed struct is an empty one. */
 typedef struct ort_reply {
     unsigned code;
     const char *type;
     bool is_immutable;
-    ort_buffer headers; /* names and values in turn, each with a NUL */
-    ort_buffer body;    /* unless it is a range of an object, as follows */
+    ort_buffer headers; /* alternating names and values, each NUL-terminated */
+    ort_buffer body;    /* unused if `is_object`: the body is then `size` bytes at `offset` of the object `key` */
     bool is_object;
     ort_site_key key;
     uint64_t offset, size;
-    int fd; /* open on the object, for the sender to close; or -1 */
+    int fd; /* the object's open file, which the sender closes; or -1 */
 } ort_reply;
 
 void ort_reply_header(ort_reply *reply, const char *name, const char *format, ...) ORTHANT_PRINTF(3, 4);
-/* A line of plain text for the client, in place of whatever the reply held. */
+/* Replaces the reply with the HTTP status `code` and the plain-text line `why`. */
 void ort_reply_refuse(ort_reply *reply, unsigned code, const char *why);
 void ort_reply_free(ort_reply *reply);
-/* Cuts the reply's `size` to a Range header, which may be NULL, and gives the reply's code. Anything but one
- * well-formed range is ignored, as HTTP allows. */
+/* Applies a Range header (may be NULL) to the reply's `offset` and `size`, and returns the status 200, 206 or 416.
+ * Anything but one well-formed range is ignored, as HTTP allows. */
 unsigned ort_narrow_to_range(const char *range, ort_reply *reply);
 
-/* Work that takes more than a read holds one of `turns`. The message of ORTHANT_INVALID is for the client. Any other
- * may name the store, and is not. */
+/* Answers a request. Requests that do more than read bytes wait for the semaphore `turns`. Send the error message to
+ * the client only for ORTHANT_INVALID: the others may reveal the store's location. */
 ORTHANT_MUST_USE ort_status ort_route(const ort_site *site, sem_t *turns, const ort_request *request, ort_reply *reply,
                                       ort_error *err);

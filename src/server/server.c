@@ -53,7 +53,7 @@ static const char *parameter_of(const ort_request *request, const char *name) {
     return lib.MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
-/* Its time depends only on the length of what was given. */
+/* Compares tokens in a time that depends only on the length of `given`, so that timing reveals nothing. */
 static bool is_token(const char *token, const char *given) {
     size_t size = strlen(token), given_size = strlen(given);
     volatile unsigned difference = size != given_size;

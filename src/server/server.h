@@ -1,31 +1,30 @@
-/* server.h: the data server. It serves the datasets at one location over HTTP, for reading. docs/serving.md has the
- * routes. */
+/* server.h: serves the datasets at one location read-only over HTTP. docs/guides/serving.md lists the routes. */
 #pragma once
 
 #include "base/buffer.h"
 
 typedef struct ort_server_options {
-    const char *address; /* to listen on */
-    unsigned port;       /* 0: any that is free */
-    const char *token;   /* that each request must bring; may be NULL */
+    const char *address; /* the IP address to listen on */
+    unsigned port;       /* 0 picks any free port */
+    const char *token;   /* the secret that each request must send; may be NULL */
     unsigned timeout_seconds;
-    int threads; /* that may decode stripes or describe datasets at once; 0: one for each core */
+    int threads; /* how many requests may decode or describe data at once; 0: one for each core */
     void (*on_listening)(const char *url);
-    void (*on_failure)(const char *message); /* of a request, by the store's fault; on any thread */
+    void (*on_failure)(const char *message); /* reports a server-side error; may run on any thread */
 } ort_server_options;
 
 typedef struct ort_server ort_server;
 struct ort_request;
 struct ort_reply;
 
-/* As ort_route. Its replies have bodies, and are not objects. */
+/* Answers one request by filling in the reply's `body`. An ORTHANT_INVALID message is sent to the client. */
 typedef ort_status (*ort_router)(void *context, const struct ort_request *, struct ort_reply *, ort_error *);
 
-/* A server of other routes, on threads of its own. It borrows the options, and calls no `on_listening`. */
+/* Starts a server on background threads that answers with `route`. It borrows the options, and skips `on_listening`. */
 ORTHANT_MUST_USE ort_status ort_server_start(const ort_server_options *options, ort_router route, void *context,
                                              ort_server **out, ort_error *err);
 const char *ort_server_url(const ort_server *server);
-/* Cuts off the clients that are too slow, until this thread is interrupted. */
+/* Blocks until this thread is interrupted, and meanwhile disconnects clients that are too slow. */
 void ort_server_watch(ort_server *server);
 void ort_server_stop(ort_server *server); /* NULL is allowed */
 

@@ -1,5 +1,4 @@
-/* site.h: the datasets that are served, and the only way from a request's names to the store. Threads may share a site.
- */
+/* site.h: the set of datasets that a server offers. Only this maps a request's names to store keys. Thread-safe. */
 #pragma once
 
 #include <limits.h>
@@ -9,20 +8,20 @@
 
 typedef struct ort_site {
     ort_store *store;
-    char only[NAME_MAX + 1]; /* the name of the location, if that is itself a dataset */
+    char only[NAME_MAX + 1]; /* if the location is a single dataset, its name; otherwise empty */
 } ort_site;
 
 typedef struct ort_site_key {
     char text[NAME_MAX + 1 + sizeof(ort_key)];
 } ort_site_key;
 
-/* `site` starts as zeros. The caller closes its store, after a failure too. */
+/* Opens a location for serving. `site` must start zeroed. The caller closes its store, even after a failure. */
 ORTHANT_MUST_USE ort_status ort_site_open(ort_site *site, const char *location, ort_error *err);
 
-/* The store's key for a dataset's head or object. False for any other blob, and for a name that is not served. */
+/* Finds the store's key for the head or an object of the dataset `name`. False for anything that is not served. */
 bool ort_site_find(const ort_site *site, const char *name, const char *key, ort_site_key *out);
-/* The folders that may be datasets. The caller frees the listing. */
+/* Lists the folders of the site that may be datasets. The caller frees the listing. */
 ORTHANT_MUST_USE ort_status ort_site_list(const ort_site *site, ort_listing *out, ort_error *err);
-/* `name` may end with "@N". The caller closes the dataset. */
+/* Opens a served dataset, which the caller closes. `name` may select a version with "@N" or an abstract with "#". */
 ORTHANT_MUST_USE ort_status ort_site_open_dataset(const ort_site *site, const char *name, ort_dataset **out,
                                                   ort_error *err);

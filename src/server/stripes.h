@@ -1,4 +1,4 @@
-/* stripes.h: one column under one subtree of 64 leaves, decoded, as a .npy file. */
+/* stripes.h: serves a stripe (one column's values in a subtree of 64 leaves) decoded, as a NumPy .npy file. */
 #pragma once
 
 #include "server/routes.h"

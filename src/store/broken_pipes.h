@@ -1,5 +1,5 @@
-/* broken_pipes.h: hiredis and some of libcurl's TLS libraries write in a way that raises SIGPIPE. A library may not
- * ignore that signal for its whole process, so the calling thread holds it back meanwhile. */
+/* broken_pipes.h: blocks SIGPIPE on the calling thread while hiredis or libcurl's TLS code, which may raise it, writes
+ * to a socket. As a library, Orthant must not ignore the signal for the whole process. */
 #pragma once
 
 #include <signal.h>
@@ -12,7 +12,7 @@ static inline sigset_t ort_broken_pipe(void) {
     return set;
 }
 
-/* Gives the mask to go back to. */
+/* Blocks SIGPIPE on this thread, and returns the previous signal mask for ort_forget_broken_pipes to restore. */
 static inline sigset_t ort_hold_broken_pipes(void) {
     sigset_t held = ort_broken_pipe(), before;
     pthread_sigmask(SIG_BLOCK, &held, &before);

@@ -15,7 +15,7 @@
 #include "store/object.h"
 #include "store/open_files.h"
 
-/* Both are our own, and not listed. */
+/* The store's own files, which listings leave out. */
 static const char lock_name[] = ".lock", swap_name[] = ".swap";
 
 typedef struct directory {
@@ -31,7 +31,7 @@ static ort_status fail(ort_store *store, const char *verb, const char *key, ort_
     return ort_store_fail(store, errno == ENOENT ? ORTHANT_NOT_FOUND : ORTHANT_IO, verb, key, ort_cause(errno), err);
 }
 
-/* Step by step, so that no link leads out of the collection and no pipe blocks. */
+/* Opens a key one path component at a time, so that no link leads out of the collection and no pipe blocks. */
 static int open_beneath(int folder, const char *key) {
     char name[NAME_MAX + 1];
     size_t size = strcspn(key, "/");
@@ -128,9 +128,9 @@ static ort_status swap_while_locked(ort_store *store, const char *key, ort_part 
                                     ort_error *err) {
     ort_buffer current = {0};
     ORTHANT_TRY(ort_store_expect(store, get(store, key, &current, err), &current, expected, err));
-    /* The directory's own name. A writer that was killed may have made it. */
+    /* Sync the directory's entry in its parent, since a killed writer may have created it without syncing. */
     if (!expected.size) ORTHANT_TRY(sync_folder(store, "..", err));
-    /* And the names in it, which a copy takes over from one that was killed. */
+    /* Sync its files' entries too, since a copy reuses the objects of one that was killed. */
     ORTHANT_TRY(sync_folder(store, ".", err));
     return write_by_way_of(swap_name, store, key, &replacement, 1, err);
 }

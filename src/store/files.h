@@ -1,11 +1,11 @@
-/* files.h: whole reads and writes on descriptors. On failure, errno says why. */
+/* files.h: reads and writes on file descriptors that continue until every byte is done. On failure, errno says why. */
 #pragma once
 
 #include <sys/stat.h>
 
 #include "store/store.h"
 
-/* errno is 0 if the file ends too soon. */
+/* Reads all of `range` from the file. If the file ends too soon, returns false with errno 0. */
 bool ort_read_fully(int fd, ort_range range);
 bool ort_write_fully(int fd, ort_part part);
 

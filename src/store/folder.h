@@ -1,8 +1,7 @@
-/* folder.h: the blobs "NAME/KEY" of a collection, as a store of their own. Only its ranges and small blobs can be read.
- */
+/* folder.h: presents the blobs "NAME/KEY" of a store of many datasets as a read-only store of their own. */
 #pragma once
 
 #include "store/store.h"
 
-/* It borrows the collection. Opening reads nothing. With an empty name, the blobs are "KEY". */
+/* Opens the folder `name` (empty for the top level), borrowing `collection`. It supports only get and get_ranges. */
 ORTHANT_MUST_USE ort_status ort_folder_open(ort_store *collection, const char *name, ort_store **out, ort_error *err);

@@ -1,4 +1,4 @@
-/* listing.h: all the keys of a store, sorted. All zeros is an empty listing. */
+/* listing.h: a sorted list of all the keys in a store. A zeroed struct is an empty listing. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,8 +11,8 @@ typedef struct ort_listing {
     ort_arena keys;
 } ort_listing;
 
-/* Replaces what `out` held. The caller frees it, after a failure too. */
+/* Lists the store into `out`, replacing its contents. The caller frees it, even after a failure. */
 ORTHANT_MUST_USE ort_status ort_listing_load(ort_store *store, ort_listing *out, ort_error *err);
-/* NULL if there is no such key. */
+/* Returns the listing's item for `key`, or NULL if there is none. */
 const ort_listed *ort_listing_find(const ort_listing *listing, const char *key);
 void ort_listing_free(ort_listing *listing);

@@ -148,7 +148,7 @@ static ort_status finish(exchange *x) {
     return x->status;
 }
 
-/* To the other commands, a missing string is an empty one. */
+/* Reads the reply to EXISTS. GETRANGE and STRLEN would treat a missing key as an empty string. */
 static void check_exists(exchange *x) {
     const redisReply *reply = next_reply(x, REDIS_REPLY_INTEGER);
     if (reply && !reply->integer) fail(x, ORTHANT_NOT_FOUND, "there is no such blob");

@@ -137,7 +137,7 @@ static bool gives_rows(transaction *t, const char *sql) {
     return found;
 }
 
-/* Somebody's own database keeps its way of vacuuming. */
+/* Creates the tables if they are missing. Auto-vacuum is turned on only in an empty database. */
 static void need_tables(transaction *t, bool may_make) {
     if (gives_rows(t, "SELECT 1 FROM sqlite_master WHERE name = 'orthant_pieces'")) return;
     if (!may_make) lack_blob(t);
@@ -184,7 +184,7 @@ static ort_status finish(transaction *t) {
     return t->status;
 }
 
-/* NULL after a failure, which binding allows. */
+/* Resets a statement and binds its key. Returns NULL after a failure, which SQLite's bind functions accept. */
 static sqlite3_stmt *prepare(transaction *t, statement which) {
     if (t->status != ORTHANT_OK) return NULL;
     sqlite3_stmt *prepared = t->link->statements[which];
@@ -318,7 +318,7 @@ static void close_database(ort_store *store) {
     ort_buffer_free(&self->prefix);
 }
 
-/* Now, and not when a build has its first pack to write. */
+/* Checks at opening that the file can be created, so that a build does not fail only at its first write. */
 static ort_status check_may_create(const database *self, ort_error *err) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", (const char *)self->path.bytes);

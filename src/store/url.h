@@ -1,23 +1,23 @@
-/* url.h: SCHEME://[USER[:PASSWORD]@]HOST[:PORT][/PATH], and percent-encoding. */
+/* url.h: parses URLs of the form SCHEME://[USER[:PASSWORD]@]HOST[:PORT][/PATH], and does percent-encoding. */
 #pragma once
 
 #include "base/arena.h"
 
-/* No member is NULL. */
+/* The parts of a URL. A missing part is an empty string, never NULL. */
 typedef struct ort_url {
     const char *scheme;
-    const char *user, *password; /* decoded */
+    const char *user, *password; /* percent-decoded */
     const char *authority;       /* HOST[:PORT] */
-    const char *path;            /* as given, less the slashes at both ends */
-    const char *shown;           /* all but the user and the password */
+    const char *path;            /* not decoded, and without slashes at either end */
+    const char *shown;           /* the URL without user and password, for messages */
 } ort_url;
 
-/* A message never repeats the text, which may hold a secret in an unforeseen place. */
+/* Parses a URL into the arena. Error messages never quote the text, since a malformed URL may reveal a password. */
 ORTHANT_MUST_USE ort_status ort_url_parse(const char *text, ort_arena *arena, ort_url *out, ort_error *err);
 
-/* Adds `text`, with all but letters, digits, "-._~" and the characters of `kept` encoded. Keeps a NUL after it. */
+/* Appends `text` and a NUL, percent-encoding all but letters, digits, "-._~" and the characters in `kept`. */
 void ort_url_encode(ort_buffer *out, const char *text, const char *kept);
-/* Whether `text` is fit for a header: one or more visible ASCII characters. */
+/* Whether `text` is safe in an HTTP header: one or more visible ASCII characters. */
 bool ort_is_token(const char *text);
-/* In place. False if the text would hold a NUL. */
+/* Decodes percent escapes in place. Returns false if one of them is a NUL. */
 bool ort_url_decode(char *text);

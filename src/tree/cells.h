@@ -4,7 +4,7 @@
 #include "base/types.h"
 #include "tree/layout.h"
 
-/* Where cells are written. `states` may be NULL. */
+/* A destination array that holds the cells of `box`. `states` marks missing cells, and may be NULL. */
 typedef struct ort_cells {
     unsigned dimensions;
     ort_box box;
@@ -13,10 +13,10 @@ typedef struct ort_cells {
     uint8_t *states;
 } ort_cells;
 
-/* The cells in both, of which there may be none. `leaves` is not set. */
+/* Returns the intersection of two boxes, which may have no cells. Its `leaves` is not set. */
 ort_box ort_box_intersect(unsigned dimensions, const ort_box *a, const ort_box *b);
 
-/* Copies `part`, which lies in both boxes. Numbers are converted, but floats never to ints; where the target holds
- * floats, a value that is not present becomes NaN. */
+/* Copies the cells of `part`, which must lie in both boxes, converting their type (never from float to int). If the
+ * destination holds floats, missing values become NaN. */
 void ort_cells_copy(const ort_cells *to, const ort_box *part, const ort_values *from, const ort_box *from_box);
 void ort_cells_set_missing(const ort_cells *to, const ort_box *part);

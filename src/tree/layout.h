@@ -1,9 +1,8 @@
-/* layout.h: the geometry of the ATree. An event table is the case of one dimension.
+/* layout.h: the geometry of the tree over a grid's cells. An event table is the one-dimensional case.
  *
- * An array is cut into leaves of one shape. A leaf's location code interleaves the bits of its position
- * in the grid of leaves: bit i of the code is the next bit along dimension splits[i]. Above the listed
- * splits every bit belongs to the growing dimension, so growth along it moves no leaf. A node at `level` is the
- * leaves whose codes agree but for the lowest `level` bits. */
+ * An array is cut into equal leaves. A leaf's location code interleaves the bits of its position in the grid of leaves:
+ * bit i of the code is the next bit along dimension splits[i]. All higher bits belong to the growing dimension, so
+ * appending along it changes no code. A node at `level` holds leaves whose codes differ only in `level` low bits. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,24 +17,24 @@ typedef struct ort_layout {
 
 typedef struct ort_box {
     uint64_t start[ORTHANT_MAX_DIMENSIONS], size[ORTHANT_MAX_DIMENSIONS];
-    uint64_t cells, leaves; /* 0 for a node that lies wholly in the padding */
+    uint64_t cells, leaves; /* the numbers of cells and leaves; 0 for a node wholly outside the array */
 } ort_box;
 
-/* Halves the dimensions in turn, the last first, until those after the first are covered: Morton order. */
+/* Makes a layout in Morton order: the code's bits cycle through the dimensions, last first. The first one grows. */
 ort_layout ort_layout_make(unsigned dimensions, const uint64_t *extent, const uint64_t *leaf_shape);
 
 uint64_t ort_layout_leaves_along(const ort_layout *layout, unsigned dimension);
-/* How many times a dimension is halved on the way to a leaf. */
+/* Returns how many times the tree halves `dimension` between its root and a leaf. */
 unsigned ort_layout_bits_along(const ort_layout *layout, unsigned dimension);
 
-/* The level of the smallest node that holds every leaf. */
+/* Returns the level of the root: the smallest node that holds every leaf. */
 unsigned ort_layout_levels(const ort_layout *layout);
-/* `code` is that of the node's first leaf. */
+/* Returns the box of cells under the node at `level` whose first leaf has the location code `code`. */
 ort_box ort_layout_box(const ort_layout *layout, unsigned level, uint64_t code);
 ort_box ort_layout_whole(const ort_layout *layout);
 /* Whether an append would add cells to the node. */
 bool ort_layout_can_grow(const ort_layout *layout, unsigned level, uint64_t code);
-/* Of the leaf at `position` in the grid of leaves. */
+/* Returns the location code of the leaf at `position`, which counts leaves along each dimension. */
 uint64_t ort_layout_code(const ort_layout *layout, const uint64_t *position);
 
 void ort_layout_write(const ort_layout *layout, ort_buffer *out);

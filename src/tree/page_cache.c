@@ -8,7 +8,7 @@ typedef struct cached_page {
     uint64_t hinted; /* a bit for each child */
 } cached_page;
 
-/* Whoever wants one entry's bytes usually wants its neighbours' next, and a distant store can send them together. */
+/* Prefetches the entries from `slot` on: readers usually want them next, and a remote store can send them together. */
 static void hint_from(ort_store *store, cached_page *cached, unsigned height, size_t slot) {
     enum { MOST_BYTES = 1 << 20 };
     ort_ref refs[ORTHANT_PAGE_ENTRIES];

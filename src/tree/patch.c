@@ -80,7 +80,7 @@ void ort_patch_start(const ort_patch *patch, ort_buffer *out) {
 static ZSTD_DCtx *_Atomic spare_decompressor;
 static ZSTD_CCtx *_Atomic spare_compressor;
 
-/* The body is a zstd frame that refers to `bytes`, and replaces them. */
+/* Decompresses `frame`, a zstd frame with `bytes` as its prefix, and replaces `bytes` with the result. */
 static ort_status apply_frame(const ort_store *store, const ort_ref *ref, ort_cursor frame, ort_buffer *bytes,
                               ort_error *err) {
     enum { BEST_RATIO = ZSTD_BLOCKSIZE_MAX / 4 };
@@ -98,7 +98,7 @@ static ort_status apply_frame(const ort_store *store, const ort_ref *ref, ort_cu
     return is_sound ? ORTHANT_OK : has_memory ? ort_ref_damaged(store, ref, "not a patch", err) : ort_no_memory(err);
 }
 
-/* What the patch applies to. */
+/* Rebuilds in `out` the earlier version that the patch applies to. */
 static ort_status load_bases(ort_store *store, const ort_patch *patch, ort_buffer *out, ort_error *err) {
     ort_buffer bytes = {0};
     ort_cursor body;

@@ -1,5 +1,5 @@
 /* Tabled asymmetric numeral systems. A chunk is too small to pay for a table of its own, so each group of ints names
- * one of a fixed family of bell curves. docs/format.md has the bits. */
+ * one of a fixed family of bell curves. docs/reference/format.md has the bits. */
 #include <pthread.h>
 #include <string.h>
 
@@ -201,7 +201,7 @@ typedef struct bit_reader {
     unsigned states[LANES];
 } bit_reader;
 
-/* 57 bits at least. */
+/* Returns at least the next 57 bits, without consuming them. */
 static inline uint64_t peek(const bit_reader *self) {
     uint64_t word;
     memcpy(&word, self->bytes + self->at / 8, sizeof word);
@@ -246,7 +246,7 @@ static inline __attribute__((always_inline)) bool read_tokens(bit_reader *self, 
     return any >= ESCAPING;
 }
 
-/* Apart, so that it has all the registers. */
+/* Not inlined, so that its loop has all the registers. */
 __attribute__((noinline)) static bool read_whole_group(bit_reader *self, const curve *own, int32_t *out) {
     return read_tokens(self, own, GROUP, out);
 }

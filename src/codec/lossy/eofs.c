@@ -51,7 +51,7 @@ static void make_analytic(const double *cells, matrix m, double *out) {
     }
 }
 
-/* Numbers have `parts` floats each: 1 or 2. */
+/* The decomposition. Each number is one double if real, or two (`parts`) if complex. */
 typedef struct modes {
     double *sizes, *patterns, *series; /* a mode's pattern lies together, and its series does not */
 } modes;

@@ -210,7 +210,7 @@ static ort_status write_attempt(encoding *self, ort_buffer *out) {
 static ort_status encode(ort_codec *codec, const ort_values *values, const ort_rounding *rounding, ort_buffer *out) {
     size_t count = values->count, start = out->size;
     double step = step_for(rounding->allowance);
-    /* Only plain rounding leaves alone what it has rounded before. */
+    /* Cells that were rounded before need QUANTISE, the only transform that leaves them unchanged. */
     encoding self = {
         {codec, codec->complaint, planes_of(rounding), step, find_centre(floats_of(values), count, step), rounding},
         values,
@@ -238,7 +238,7 @@ static double distance(double a, double b) {
     return larger - difference == smaller ? fabs(difference) : nextafter(fabs(difference), INFINITY);
 }
 
-/* Infinite if a NaN has come or gone. */
+/* Returns the largest difference between original and stored values, or infinity if only one of a pair is NaN. */
 static double furthest(ort_floats originals, ort_floats stored, size_t count) {
     double error = 0;
     for (size_t i = 0; i < count; i++) {

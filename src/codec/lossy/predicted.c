@@ -21,7 +21,7 @@ static inline uint32_t predict_at(unsigned spatial, const uint32_t *row, const u
     return spatial == NONE ? 0 : x ? row[x - 1] : above ? above[0] : 0;
 }
 
-/* A few rows stand for all. The logarithms of the residuals stand for their cost. */
+/* Picks the cheapest predictor on a sample of rows, estimating cost as the bits of the residuals. */
 static unsigned choose_mode(const uint32_t *ints, ort_planes shape, const uint8_t *holes) {
     size_t width = shape.columns, area = shape.rows * width, lines = shape.planes * shape.rows, costs[MODES] = {0};
     unsigned modes = shape.planes > 1 ? MODES : AGAINST_PLANE_BEFORE, best = NONE;

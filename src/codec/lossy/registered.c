@@ -14,7 +14,7 @@ typedef struct call {
     uint64_t shape[ORTHANT_MAX_DIMENSIONS];
 } call;
 
-/* The base is rounded, so that a machine whose last bits differ is most unlikely to get another. */
+/* Runs the inverse transform, and rounds its output so that last-bit differences between machines rarely matter. */
 static ort_status invert(const ort_transforming *job, const call *own, const int32_t *ints, double *base,
                          uint64_t *checksum) {
     enum { PARTS_OF_A_STEP = 16 };

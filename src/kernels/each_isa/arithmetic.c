@@ -99,7 +99,7 @@ static inline double signed_root(double square) { return copysign(sqrt(fabs(squa
     KERNEL(map_##name, Out, VECTOR(A, a, 0) VECTOR(B, b, 1), ELEMENT(A, a) ELEMENT(B, b), value) \
     KERNEL(map_constant_##name, Out, VECTOR(A, a, 0) B b = *(B const *)operands[1];, ELEMENT(A, a), value)
 
-/* Each of a few places keeps the answer for the last operand whose bits led there. All start with the first's. */
+/* A kernel with a small cache of answers, keyed by the operand's bits. Every slot starts with the first answer. */
 #define REMEMBERING_KERNEL(name, Out, A, operands_, value) \
     static void name(size_t n, void *restrict out, const void *const *operands) { \
         enum { PLACE_BITS = 7 }; \

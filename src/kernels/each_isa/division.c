@@ -51,7 +51,7 @@ static inline int64_t int_mod(int64_t a, int64_t b) {
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-/* Ints of up to 50 bits divide exactly as floats. They go there and back by way of a sum that has no fraction. */
+/* Ints of up to 50 bits divide exactly as floats. Adding the constant `whole` converts them each way, with vectors. */
 ALWAYS_INLINE void divide_ints(bool wants_rest, size_t n, const int64_t *restrict a, const int64_t *restrict b,
                                size_t stride, int64_t *restrict out) {
     const ort_scalar whole = {.f = 0x1.8p52};

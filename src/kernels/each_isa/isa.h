@@ -1,4 +1,4 @@
-/* isa.h: what the files that are compiled for each instruction set share. */
+/* isa.h: vector types and helpers for the kernel files, which are compiled once for each instruction set. */
 #pragma once
 
 #include "kernels/kernels.h"
@@ -10,7 +10,7 @@
 #define FOR_THIS_ISA(name) name##_baseline
 #endif
 
-/* The compiler splits these where its registers are narrower. */
+/* Unaligned vector types. The compiler splits them on targets whose registers are narrower. */
 typedef int32_t i32x8 __attribute__((vector_size(32), aligned(1)));
 typedef uint32_t u32x8 __attribute__((vector_size(32), aligned(1)));
 typedef int64_t i64x4 __attribute__((vector_size(32), aligned(1)));
@@ -20,7 +20,7 @@ typedef double f64x4 __attribute__((vector_size(32), aligned(1)));
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
-/* GCC makes two halves of the portable form. */
+/* Converts four floats to doubles. On AVX2 it uses the intrinsic, since GCC splits the portable form in two. */
 ALWAYS_INLINE f64x4 widen_floats(f32x4 x) {
 #ifdef __AVX2__
     return _mm256_cvtps_pd(x);

@@ -113,7 +113,7 @@ static void sum_along(size_t n, const uint8_t *widths, const uint8_t *stream, ui
 }
 #endif
 
-/* What becomes of the tops. */
+/* Where the decoded top 16 bits go: into keys, into keys that have low bits, or into scaled floats. */
 typedef struct target {
     enum { KEYS, KEYS_WITH_LOW_BITS, SCALED } kind;
     unsigned low;

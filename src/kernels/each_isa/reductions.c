@@ -35,7 +35,7 @@ FIRST(first_word, int64_t)
 FIRST(first_bool, uint8_t)
 /* clang-format on */
 
-/* In a pass of their own, or the compiler makes a branch of each comparison. */
+/* Sets the result of each list with a NaN to NaN. A separate pass keeps the min and max loops free of branches. */
 static void spread_nans(size_t n, const double *values, const int32_t *owners, double *out) {
     for (size_t i = 0; i < n; i++)
         if (values[i] != values[i]) out[owners[i]] = values[i];

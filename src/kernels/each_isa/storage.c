@@ -88,7 +88,7 @@ ALWAYS_INLINE void unpack_rounds(size_t rounds, const u32x8 *packed, const ort_p
     }
 }
 
-/* Gives the rounds that it has done. */
+/* Unpacks rounds of 256 keys with code specialised for their width. Returns how many it did (none without AVX2). */
 static size_t unpack_whole_rounds(size_t rounds, const u32x8 *packed, const ort_packing *packing, u32x8 *words) {
 #ifdef __AVX2__
 #define WIDTH(width) \

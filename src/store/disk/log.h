@@ -1,5 +1,4 @@
-/* log.h: a disk's log, as lines of text that each carry a checksum. docs/disks.md lists them. For one thread at a time.
- */
+/* log.h: the log of a node's disk cache: checksummed text lines, listed in docs/internals/disks.md. Not thread-safe. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,13 +8,13 @@
 enum { ORTHANT_LONGEST_RECORD = 88 };
 
 typedef enum ort_record_kind {
-    /* A time. */
+    /* A checkpoint records the time. */
     ORTHANT_RECORD_CHECKPOINT,
-    /* A job and a task. */
+    /* These three record a job and a task. */
     ORTHANT_RECORD_BEGIN,
     ORTHANT_RECORD_COMMIT,
     ORTHANT_RECORD_ABORT,
-    /* An object, an offset, a size and a shard. The first three are in the order of ort_held_state. */
+    /* These four record a range's object, offset, size and shard. The first three match the order of ort_held_state. */
     ORTHANT_RECORD_CACHING,
     ORTHANT_RECORD_CACHED,
     ORTHANT_RECORD_SYNCED,
@@ -35,11 +34,11 @@ typedef struct ort_disk_log {
 
 void ort_record_print(const ort_record *record, ort_buffer *lines);
 
-/* Visits the sound lines of the folder's log, if it has one. */
+/* Calls `visit` for each valid line of the log in `folder`, if there is a log. */
 void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_record *), void *context);
-/* Durably puts `lines` in place of the log. On failure the old one goes on, and errno says why. */
+/* Durably replaces the log with `lines`. On failure the old log stays in use, and errno says why. */
 bool ort_disk_log_restart(ort_disk_log *log, int folder, const ort_buffer *lines);
-/* It does not sync. A line that is lost costs only time at the next recovery. */
+/* Appends a record without syncing. Losing it only makes the next recovery slower. */
 void ort_disk_log_add(ort_disk_log *log, const ort_record *record);
-/* False if somebody has removed or replaced the file. */
+/* Returns false if the log's file has been removed, replaced or truncated. */
 bool ort_disk_log_is_in_place(const ort_disk_log *log, const char *folder);

@@ -1,4 +1,4 @@
-/* manager.h: the inside of a disk, for the files of this folder. Every function here is called with its lock. */
+/* manager.h: internals of a node's disk cache, shared within this folder. Call every function with the disk's lock. */
 #pragma once
 
 #include <pthread.h>
@@ -12,17 +12,17 @@
 
 struct ort_disk_task {
     ort_disk *disk;
-    ort_disk_work work; /* with a copy of its text */
+    ort_disk_work work; /* its strings are copies in `arena` */
     ort_arena arena;
-    atomic_size_t owners; /* whoever began it, and each store */
+    atomic_size_t owners; /* reference count: one for whoever began the task, and one for each store */
     atomic_bool has_ended;
     atomic_uint_least64_t traffic[ORTHANT_SOURCES];
-    ort_buffer pins; /* of ranges */
+    ort_buffer pins; /* pointers to the ranges that the task has pinned */
     LIST_ENTRY(ort_disk_task) running;
 };
 
 struct ort_disk {
-    ort_cache files; /* the folder, which is locked */
+    ort_cache files; /* the cache folder, locked against other processes */
     pthread_mutex_t lock;
     ort_disk_table table;
     ort_disk_log log;
@@ -30,7 +30,7 @@ struct ort_disk {
     uint64_t reserved;
     uint64_t evicted, damaged, tasks_cut_short;
     bool is_syncing;
-    double next_try; /* at a checkpoint, after one has failed: each goes through the whole table */
+    double next_try; /* after a failed checkpoint, the time before which no other is tried */
 };
 
 static inline ort_record ort_record_of(ort_record_kind kind, const ort_held_range *range) {
@@ -39,27 +39,26 @@ static inline ort_record ort_record_of(ort_record_kind kind, const ort_held_rang
 
 enum { ORTHANT_DISK_RETRY_SECONDS = 10 };
 
-/* For a change that has been made. It takes a checkpoint if the log has outgrown its share of the disk. */
+/* Logs a change that has already been made. If the log has grown too large, it writes a checkpoint instead. */
 void ort_disk_record(ort_disk *disk, ort_record record);
-/* Starts the log afresh, from the table and the running tasks. On failure, errno says why. */
+/* Replaces the log with a snapshot of the cached ranges and the running tasks. On failure, errno says why. */
 bool ort_disk_checkpoint(ort_disk *disk);
 
 /* Removes a range from the table and the folder. */
 void ort_disk_purge(ort_disk *disk, ort_held_range *range);
-/* The same, for one that has proved torn, corrupt or gone. */
+/* Purges a range that is incomplete, corrupt or missing, and counts it as damaged. */
 void ort_disk_reject(ort_disk *disk, ort_held_range *range);
-/* Evicts until `space` more will fit. If the pins do not leave that much, it evicts nothing. */
+/* Evicts ranges until `space` more bytes fit. If pinned ranges make that impossible, evicts none and returns false. */
 bool ort_disk_make_room(ort_disk *disk, uint64_t space);
 
 static inline bool ort_is_lack_of_space(int problem) { return problem == ENOSPC || problem == EDQUOT; }
-/* After a write that failed with this errno. If the file system is full before the folder is, it evicts about `space`.
- * Says whether the write is worth another try. */
+/* Handles a write that failed with the errno `problem`. If the file system is full, it evicts about `space` bytes.
+ * Returns whether to try the write again. */
 bool ort_disk_give_way(ort_disk *disk, int problem, uint64_t space);
-/* A checkpoint that evicts for its own room if it must. */
+/* Writes a checkpoint, evicting ranges if the file system has no room for it. */
 bool ort_disk_force_checkpoint(ort_disk *disk);
 
-/* Fills the empty table from the log and the folder. */
+/* Locks the folder, and rebuilds the empty table of ranges from the log and the files that are there. */
 ORTHANT_MUST_USE ort_status ort_disk_recover(ort_disk *disk, ort_error *err);
-/* Notices a folder that was wiped or replaced while it was in use, and carries on with what is left. While the
- * folder cannot be made anew, nothing can be stored. */
+/* If the folder was wiped or replaced while in use, tries to recreate it, and forgets the missing ranges. */
 void ort_disk_heal(ort_disk *disk);

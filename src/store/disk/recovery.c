@@ -1,5 +1,5 @@
-/* The folder is the truth, and the log says which of its files need not be read to be believed: those that were synced,
- * and have not changed since the last checkpoint. Every other file stays if its seal is sound. */
+/* Recovery trusts the folder's files over the log. The log only saves reading those that were synced and have not
+ * changed since the last checkpoint. Every other file is kept if its checksum matches. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -13,8 +13,8 @@
 #include "store/files.h"
 #include "store/object.h"
 
-/* A manager that was just killed may take a moment to let go. But a machine's last worker waits for each folder
- * before its own. */
+/* Retry the lock, since a killed manager may be slow to drop it; but only briefly, since a worker tries each other
+ * worker's folder on its machine before it reaches a free one. */
 enum { LOCK_TRIES = 10, LOCK_PAUSE_MICROSECONDS = 10000 };
 
 typedef struct recovery {
@@ -106,7 +106,7 @@ ort_status ort_disk_recover(ort_disk *disk, ort_error *err) {
     return ort_fail(err, ORTHANT_IO, "cannot write '%s/%s': %s", disk->files.path, ORTHANT_DISK_LOG, ort_cause(errno));
 }
 
-/* Readers use the descriptor without the lock, so its number stays. */
+/* Reopens the folder, recreating it if needed. The descriptor keeps its number, as readers use it without the lock. */
 static bool return_to_folder(ort_cache *files) {
     ort_cache fresh = {-1};
     struct stat held, named;

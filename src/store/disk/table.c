@@ -70,7 +70,7 @@ ort_held_range *ort_disk_table_covering(const ort_disk_table *table, uint64_t nu
     return best;
 }
 
-/* Zeros but for the number that they start with. NULL without memory. */
+/* Adds to the tree a zeroed item that starts with `number`. Returns NULL when out of memory. */
 static void *add_item(void **tree, uint64_t number, size_t size) {
     uint64_t *item = calloc(1, size);
     if (item) *item = number;
@@ -91,7 +91,7 @@ static void note_emptied(ort_disk_table *table, ort_held_shard *shard) {
     free(oldest);
 }
 
-/* Without memory a report says too little, which costs a coordinator only some locality. */
+/* Updates a shard's bytes. When out of memory it skips the update, which only makes task placement worse. */
 static void change_shard(ort_disk_table *table, uint64_t number, uint64_t gained, uint64_t lost) {
     ort_held_shard *shard = find_item(&table->shards, number);
     if (shard) {

@@ -7,7 +7,7 @@
 #include "store/disk/manager.h"
 #include "store/disk/seals.h"
 
-/* The most that a recovery has to read, but for what the running tasks add. */
+/* Sync the cached files once this many bytes are unsynced, to limit what a recovery has to read. */
 enum { MOST_UNSYNCED_BYTES = 256 << 20 };
 
 static _Thread_local ort_disk_task *current;
@@ -64,7 +64,7 @@ ort_status ort_disk_task_begin(ort_disk *disk, const ort_disk_work *work, ort_di
     return ORTHANT_OK;
 }
 
-/* Called with the lock, which other tasks get while each file is synced. */
+/* Syncs the unpinned ranges. Call it with the lock, which it releases while each file is synced. */
 static void sync_ranges(ort_disk *disk) {
     ort_buffer unsynced = {0};
     ort_held_range *range;

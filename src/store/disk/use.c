@@ -59,7 +59,7 @@ bool ort_disk_read(ort_disk_task *task, const char *key, ort_extent held, ort_ra
     return false;
 }
 
-/* It may be the first range of its object. */
+/* The space to reserve for a range, including a folder in case it is the first of its object. */
 static uint64_t room_for(uint64_t size) { return ort_range_space(size) + ORTHANT_OBJECT_SPACE; }
 
 bool ort_disk_reserve(ort_disk_task *task, uint64_t size) {
@@ -76,7 +76,7 @@ void ort_disk_unreserve(ort_disk_task *task, uint64_t size) {
     pthread_mutex_unlock(&task->disk->lock);
 }
 
-/* Called with the lock, which other tasks get meanwhile. Gives 0 or an errno. */
+/* Writes a range's file, releasing the disk's lock meanwhile. Returns 0 or an errno. */
 static int write_file(ort_disk *disk, const ort_held_range *range, const void *bytes) {
     uint64_t object = range->object->number;
     if (mkdirat(disk->files.folder, ort_object_key(object).text, 0700) != 0 && errno != EEXIST) return errno;

@@ -1,8 +1,8 @@
-/* cache.h: fetched ranges of immutable blobs, in a folder of bounded size that processes share.
+/* cache.h: a local cache of ranges fetched from immutable blobs, in a size-limited folder that processes share.
  *
- * A range is the file KEY/OFFSET-SIZE. It appears whole, by renaming, and may vanish at any time. Keys are random, so
- * every dataset and mirror uses the one folder. Nothing is synced or checked here: whatever is read from a store is
- * verified above it. A cache that cannot be used just holds nothing. Threads may share a cache. */
+ * Each range is a file KEY/OFFSET-SIZE, which appears atomically and may be evicted at any time. Keys are random, so
+ * all datasets and mirrors can use one folder. Nothing is synced or checked here, because readers verify checksums. A
+ * cache that cannot be used behaves as an empty one. Threads may share a cache. */
 #pragma once
 
 #include <limits.h>
@@ -11,11 +11,11 @@
 #include "store/store.h"
 
 typedef struct ort_cache {
-    int folder; /* -1 if there is no cache */
+    int folder; /* the folder's descriptor, or -1 if there is no cache */
     uint64_t most_bytes;
     _Atomic double locked_out_until;
-    char path[PATH_MAX]; /* of the folder, absolute */
-    bool is_managed;     /* by a node's disk manager, which keeps the count and the order of use itself */
+    char path[PATH_MAX]; /* the folder's absolute path */
+    bool is_managed;     /* a cluster node's disk manager tracks the folder's size and order of use */
 } ort_cache;
 
 typedef struct ort_extent {
@@ -34,24 +34,24 @@ typedef struct ort_range_name {
 
 ort_range_name ort_cache_name(const char *key, ort_extent extent);
 
-/* Makes the folder if need be, and sets `folder` and `path`. A cache holds copies of private data, so in a folder that
- * others may enter it takes the subfolder user-UID, which they may not. On failure, errno says why. */
+/* Opens or creates the folder, and sets `folder` and `path`. Cached data is private, so if other users can enter the
+ * folder, the cache uses its own subfolder user-UID instead. On failure, errno says why. */
 bool ort_cache_enter(ort_cache *cache, const char *folder);
-const char *ort_cache_problem(int number); /* that errno, in words */
-/* As ORTHANT_CACHE and ORTHANT_CACHE_SIZE say, if `wanted`. The caller closes it, after a failure too. */
+const char *ort_cache_problem(int number); /* describes the errno of a failed ort_cache_enter */
+/* If `wanted`, opens the cache that ORTHANT_CACHE and ORTHANT_CACHE_SIZE select. Close it even after a failure. */
 ORTHANT_MUST_USE ort_status ort_cache_open(ort_cache *cache, bool wanted, ort_error *err);
-/* For a command that would only read it: makes no folder, and holds nothing if it cannot be used. */
+/* Opens the cache only if its folder already exists, for commands that only read it. Otherwise it is empty. */
 void ort_cache_open_if_there(ort_cache *cache);
 void ort_cache_close(ort_cache *cache);
 
-/* Adds an ort_extent to `out` for each range of the blob that is held now, in no order. */
+/* Appends an ort_extent to `out` for each cached range of the blob `key`, in no particular order. */
 void ort_cache_list(ort_cache *cache, const char *key, ort_buffer *out);
-/* `part` lies within `held`. False if that is gone. */
+/* Reads `part`, which lies within the cached range `held`. Returns false if that has been evicted. */
 bool ort_cache_read(ort_cache *cache, const char *key, ort_extent held, ort_range part);
-/* Makes room by removing the ranges that were used longest ago. False if it could not be stored. */
+/* Stores a range, evicting the least recently used ones to make room. Returns false if it could not be stored. */
 bool ort_cache_add(ort_cache *cache, const char *key, ort_extent extent, const void *bytes);
 void ort_cache_remove(ort_cache *cache, const char *key, ort_extent held);
-/* Only if it is empty. */
+/* Removes the subfolder of the blob `key`, if it is empty. */
 void ort_cache_remove_folder(const ort_cache *cache, const char *key);
-/* Counts what is held afresh, shelves too, and evicts down to the bound. */
+/* Measures everything in the cache again, including whole cached folders, and evicts down to the size limit. */
 void ort_cache_trim(ort_cache *cache);

@@ -84,7 +84,7 @@ static ort_status call_each(ort_mirrors *mirrors, const ort_store_call *call, or
     return verdict;
 }
 
-/* For between half and all of the time, so that clients that failed together do not come back together. */
+/* Sleeps a random 50 to 100% of the time, so that clients that failed together do not retry together. */
 static ort_status pause_for(unsigned milliseconds, ort_error *err) {
     double start = ort_seconds();
     uint64_t chance = ort_hash_mix((uint64_t)getpid(), (uint64_t)(start * 1e9)) % 1000;

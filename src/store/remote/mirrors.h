@@ -1,35 +1,35 @@
-/* mirrors.h: one or more servers that hold the same blobs. A request goes to the one that answered last, then to each
- * of the others, and then round again after a pause that doubles. Threads may share a set. */
+/* mirrors.h: failover and retries over one or more servers that hold the same blobs. A request goes to the server that
+ * last answered, then to each of the others, then to all again after a pause that doubles. Thread-safe. */
 #pragma once
 
 #include "base/limits.h"
 #include "store/listing.h"
 
-/* All zeros is a closed set. */
+/* A set of mirrors. A zeroed struct is ready to be opened, and safe to close. */
 typedef struct ort_mirrors {
     ort_store *stores[ORTHANT_MAX_MIRRORS];
     unsigned count;
     atomic_uint preferred;
-    ort_store *counter; /* of requests and bytes */
-    ort_buffer shown;   /* the locations, without secrets */
+    ort_store *counter; /* the store whose counters record requests and bytes fetched */
+    ort_buffer shown;   /* the locations without passwords, for messages */
     ort_arena arena;
 } ort_mirrors;
 
-/* `locations` has commas between URLs. The caller closes the set, after a failure too, and sets `counter`. */
+/* Opens a store for each comma-separated URL. The caller sets `counter`, and closes the set even after a failure. */
 ORTHANT_MUST_USE ort_status ort_mirrors_open(ort_mirrors *mirrors, const char *locations, unsigned flags,
                                              ort_error *err);
-/* In place of that: a set of one store of any kind, which it takes over. */
+/* Makes a set of one store that is already open, of any kind, and takes ownership of it. */
 ORTHANT_MUST_USE ort_status ort_mirrors_adopt(ort_mirrors *mirrors, ort_store *store, ort_error *err);
 void ort_mirrors_close(ort_mirrors *mirrors);
 
-/* One call of a store, with the members that it takes. */
+/* Describes one call of a store, so that it can be retried. Set `kind` and the members that this call takes. */
 typedef struct ort_store_call {
     enum {
         ORTHANT_CALL_GET_RANGE,
         ORTHANT_CALL_GET,
         ORTHANT_CALL_GET_SIZE,
         ORTHANT_CALL_PUT,
-        ORTHANT_CALL_SWAP, /* the parts are the expected and the replacement */
+        ORTHANT_CALL_SWAP, /* parts[0] is the expected blob, and parts[1] its replacement */
         ORTHANT_CALL_LIST,
         ORTHANT_CALL_REMOVE,
     } kind;
@@ -40,11 +40,11 @@ typedef struct ort_store_call {
     ort_buffer *bytes;
     uint64_t *size;
     ort_listing *listing;
-    const unsigned *first_mirror; /* to ask; NULL for the preferred one */
+    const unsigned *first_mirror; /* the mirror to ask first; NULL for the one that last answered */
 } ort_store_call;
 
 ORTHANT_MUST_USE ort_status ort_mirrors_call(ort_mirrors *mirrors, const ort_store_call *call, ort_error *err);
-/* After so many tries of a request, of which the last gave `*status`. If it is worth another, it pauses first. */
+/* Whether to retry a request that gave `*status` on try number `tries`. It sleeps before returning true. */
 bool ort_should_try_again(ort_status *status, unsigned tries, ort_error *err);
-/* Moves on from the mirror `failed`, unless another thread has. */
+/* Prefers the next mirror after `failed`, unless another thread has already changed the preference. */
 void ort_mirrors_pass_over(ort_mirrors *mirrors, unsigned failed);

@@ -34,7 +34,7 @@ typedef struct remote {
     bool is_closing;
 } remote;
 
-/* Everything but the store itself starts anew. */
+/* Resets all the state but the ort_store itself. */
 static void reset(remote *self) {
     memset(&self->mirrors, 0, sizeof *self - offsetof(remote, mirrors));
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -85,7 +85,7 @@ static void count_traffic(remote *self, ort_source_of_bytes source, uint64_t byt
     if (self->pieces.task) ort_disk_task_count(self->pieces.task, source, bytes);
 }
 
-/* With the lock. */
+/* Claims a piece for fetching, unless it is already held. Call it with the lock. */
 static bool claim(remote *self, ort_piece *piece) {
     if (!is_missing(piece) || !ort_piece_claim(piece)) return false;
     if (self->pieces.task) ort_peers_open(&self->peers, ort_disk_task_work(self->pieces.task));
@@ -122,7 +122,7 @@ static ort_status store_pieces(void *context, ort_error *err) {
     return ORTHANT_OK;
 }
 
-/* A slow disk holds fetching back. */
+/* Hands a fetched piece to the storing thread, and waits if too many bytes are queued for the cache. */
 static void end_fetch(remote *self, ort_piece *piece, bool fetched, bool try_again) {
     pthread_mutex_lock(&self->lock);
     if (fetched && self->storing.running) {
@@ -403,7 +403,7 @@ static remote *make(unsigned flags) {
     return self;
 }
 
-/* The mirrors are open. */
+/* Finishes opening the store, once its mirrors are open. */
 static ort_status set_up(remote *self, ort_error *err) {
     ORTHANT_TRY(open_cache(self, err));
     self->store.has_mirrors = self->mirrors.count > 1;

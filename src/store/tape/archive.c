@@ -113,8 +113,8 @@ ort_status ort_tape_find(ort_store *store, const ort_ref *ref, ort_taped **out, 
     return status;
 }
 
-/* A reader with no plan usually goes on through the same column. So those that follow are asked for too, as long as it
- * has read half of all that it was given: a scan takes a few requests, and no reader recalls twice what it needs. */
+/* Reads ahead for an unplanned read by also wanting the next packs of the same column, as long as at least half of
+ * those recalled have been read. A scan then takes few requests, and no reader recalls twice what it needs. */
 static void guess(ort_archive *self, const ort_archived_pack *facts) {
     ort_family_record *record = &self->families[facts->family];
     const ort_archived_pack *end = ort_catalogue_at(&self->catalogue, ort_catalogue_count(&self->catalogue));
@@ -128,7 +128,7 @@ static void guess(ort_archive *self, const ort_archived_pack *facts) {
     }
 }
 
-/* It waits with the lock, as any other reader of this store would have to wait for the same tape. */
+/* Recalls a pack and waits for it. It keeps the lock, since other readers would have to wait for the same tape. */
 static ort_status bring(ort_archive *self, const ort_archived_pack *facts, ort_error *err) {
     ort_taped *pack = ort_archive_pack(self, facts);
     if (!pack) return ort_no_memory(err);

@@ -1,28 +1,28 @@
-/* archive.h: the packs of a store that are on tape. Once a store has its archive attached, a read of such a pack gets
- * it from there, and first recalls it if nobody has. recall.h is for readers that know beforehand what they need. */
+/* archive.h: reads the packs (data objects) of a store that are on tape. Once an archive is attached, a read of such a
+ * pack recalls it if necessary and waits. Readers that know their needs in advance should use recall.h. */
 #pragma once
 
 #include "store/tape/catalogue.h"
 
-/* Gives the catalogue that is current now. */
+/* A callback that finds the current version's catalogue of archived packs. */
 typedef ort_status (*ort_catalogue_finder)(ort_store *, ort_ref *catalogue, ort_error *);
 
-/* A flag beside those of ort_store_open: a read that needs tape gives ORTHANT_INVALID. */
+/* An extra flag for ort_archive_attach: a read that needs tape fails with ORTHANT_INVALID instead of recalling. */
 enum { ORTHANT_STORE_NO_RECALLS = 1 << 9 };
 
-/* `catalogue` is empty if nothing is on tape yet. `find` is asked when a pack proves gone, since it may have been
- * archived meanwhile. It reads nothing. The store must be no other thread's yet, and closes the archive. */
+/* Attaches an archive, which the store then owns, without any I/O. Call it before threads share the store. `catalogue`
+ * is empty if nothing is on tape yet. `find` is called when a pack is missing, in case it was just archived. */
 ORTHANT_MUST_USE ort_status ort_archive_attach(ort_store *store, const ort_ref *catalogue, ort_catalogue_finder find,
                                                unsigned flags, ort_error *err);
 void ort_archive_close(struct ort_archive *archive); /* NULL is allowed */
 
-/* The store's calls of the same names, for a store with an archive. The last two give false for a blob that is not on
- * tape, and have then done nothing. */
+/* These replace the store's get_ranges, prefetch and read_again when it has an archive. The last two do nothing and
+ * return false for an object that is not on tape. */
 ORTHANT_MUST_USE ort_status ort_archive_get_ranges(ort_store *store, const char *key, const ort_range *ranges,
                                                    size_t count, ort_error *err);
 bool ort_archive_prefetch(ort_store *store, uint64_t object, const ort_range *ranges, size_t count);
 bool ort_archive_read_again(ort_store *store, uint64_t object, ort_range range, unsigned attempt, bool *was_read);
 
-/* The archive's folder or bucket as a store, which keeps no file open: a site could not release it. */
+/* Opens the folder or bucket in front of the tapes as a store. It keeps no file open, so that all can be released. */
 ORTHANT_MUST_USE ort_status ort_archive_open_front(const char *location, unsigned flags, ort_store **out,
                                                    ort_error *err);

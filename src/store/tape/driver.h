@@ -1,5 +1,5 @@
-/* driver.h: the calls that move packs between tape and the archive's folder or bucket, where they are then read and
- * written as in any store. Each takes a batch. docs/tape.md has their meanings. For one thread at a time. */
+/* driver.h: tape drivers move batches of packs between tape and the archive's folder or bucket, where they can be read
+ * and written as in any store. docs/guides/tape.md explains each verb. Not thread-safe. */
 #pragma once
 
 #include "store/object.h"
@@ -15,7 +15,7 @@ typedef enum ort_tape_verb {
 
 typedef enum ort_tape_state {
     ORTHANT_PACK_MISSING,
-    ORTHANT_PACK_ON_DISK, /* and not yet on tape */
+    ORTHANT_PACK_ON_DISK, /* on disk, and not yet on tape */
     ORTHANT_PACK_ON_TAPE,
     ORTHANT_PACK_ON_BOTH,
     ORTHANT_PACK_RECALLING,
@@ -33,13 +33,13 @@ static inline bool ort_is_on_tape(ort_tape_state state) {
 typedef struct ort_tape_file {
     uint64_t object;
     void *context;
-    /* From locate and poll. */
+    /* The members below are outputs of the verbs locate and poll. */
     ort_tape_state state;
-    char tape[48]; /* its label; empty if the driver does not tell */
+    char tape[48]; /* the tape's label; empty if the driver does not report it */
     uint64_t position;
 } ort_tape_file;
 
-/* Names a stage. It is empty for none, and otherwise as ort_is_stage_id wants. */
+/* The driver's id for one stage (recall) request. It is empty if there is none, or else passes ort_is_stage_id. */
 typedef struct ort_stage_id {
     char text[112];
 } ort_stage_id;
@@ -49,19 +49,19 @@ bool ort_is_stage_id(const char *text);
 typedef struct ort_tape_driver ort_tape_driver;
 
 struct ort_tape_driver {
-    /* Stage sets `id`; poll and release take it. */
+    /* Runs a verb on a batch of files. Stage writes the request's `id`; poll and release read it. */
     ort_status (*call)(ort_tape_driver *, ort_tape_verb, ort_tape_file *, size_t count, ort_stage_id *id, ort_error *);
     void (*close)(ort_tape_driver *);
-    uint64_t days; /* for which a recalled pack is to stay, unless it is released */
+    uint64_t days; /* how many days a recalled pack stays on disk, unless it is released */
 };
 
 /* Whether the archive is a folder, and not a bucket. */
 static inline bool ort_is_archive_folder(const char *location) { return *location == '/'; }
 
-/* For a location that ort_is_archive_location allows. The command is only ever the environment's. */
+/* Opens the driver for a valid archive location: Glacier for a bucket, or ORTHANT_TAPE_COMMAND for a folder. */
 ORTHANT_MUST_USE ort_status ort_tape_driver_open(const char *location, ort_tape_driver **out, ort_error *err);
 void ort_tape_driver_close(ort_tape_driver *driver); /* NULL is allowed */
-/* For a buffer of ort_tape_file, which may be empty. `id` may be NULL where there is none. */
+/* Runs a verb on a buffer of ort_tape_file, which may be empty. `id` may be NULL if the verb does not use it. */
 ORTHANT_MUST_USE ort_status ort_tape_call(ort_tape_driver *driver, ort_tape_verb verb, const ort_buffer *files,
                                           ort_stage_id *id, ort_error *err);
 
@@ -73,9 +73,9 @@ static inline void ort_tape_file_add(ort_buffer *files, uint64_t object, void *c
     ort_buffer_add(files, &(ort_tape_file){object, context}, sizeof(ort_tape_file));
 }
 
-/* How long to leave tape alone, after having waited this long for it in vain. */
+/* Returns the seconds to wait before the next poll, after `waited` seconds in which nothing has arrived. */
 static inline double ort_tape_patience(double waited) { return ORTHANT_MIN(0.02 + waited / 4, 60.0); }
 
-/* The two kinds. */
+/* The two drivers: one runs a site's own command, and the other uses S3 Glacier. */
 ORTHANT_MUST_USE ort_status ort_tape_command_open(const char *folder, ort_tape_driver **out, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_glacier_open(const char *location, ort_tape_driver **out, ort_error *err);

@@ -12,7 +12,7 @@
 
 enum { GATE_PAUSE_MICROSECONDS = 5000 };
 
-/* The gate takes the place of one before the first. */
+/* One pack's slot in the file. The first slot is no pack's: locking it locks the whole ledger. */
 typedef struct stored_slot {
     ort_stage_id id;
     uint64_t has_arrived, checksum;

@@ -6,7 +6,7 @@
 #include "base/threads.h"
 #include "store/tape/state.h"
 
-/* A stage that another job began may have been cancelled or have expired, so one failure is not the last word. */
+/* Try a recall twice, since a request that another job began may have been cancelled or have expired. */
 enum { MOST_FAILURES = 2, NAP_MILLISECONDS = 10, TAPES_SHOWN = 20 };
 
 static size_t active_count(const ort_archive *self) { return self->active.size / sizeof(void *); }
@@ -28,7 +28,7 @@ static ort_status open_ledger(ort_archive *self, ort_error *err) {
                                                                   : ORTHANT_OK;
 }
 
-/* As late as can be: a cluster's workers need no command while the coordinator recalls for them. */
+/* Opens the driver only when needed: cluster workers need no tape command while the coordinator recalls for them. */
 static ort_status open_driver(ort_archive *self, ort_error *err) {
     ORTHANT_TRY(open_ledger(self, err));
     return self->driver ? ORTHANT_OK : ort_tape_driver_open(self->catalogue.location, &self->driver, err);
@@ -81,7 +81,7 @@ static void note_arrival(ort_archive *self, ort_taped *pack) {
     self->last_news = ort_seconds();
 }
 
-/* Leaves in `files` those that nobody is bringing. */
+/* Records which located packs have arrived or are on their way, and leaves in `files` those that need a recall. */
 static ort_status sort_out(ort_archive *self, ort_buffer *files, ort_error *err) {
     size_t count = ort_tape_file_count(files), left = 0;
     for (size_t i = 0; i < count; i++) {
@@ -104,7 +104,7 @@ static ort_status sort_out(ort_archive *self, ort_buffer *files, ort_error *err)
     return ORTHANT_OK;
 }
 
-/* Behind the gate. That a pack has arrived is believed while another job holds it. */
+/* Called with the ledger locked. A slot that says "arrived" is trusted only while another job holds it. */
 static ort_status stage(ort_archive *self, ort_buffer *files, ort_error *err) {
     size_t count = ort_tape_file_count(files);
     files->size = 0;
@@ -154,7 +154,7 @@ ort_status ort_recall_start(ort_archive *self, ort_error *err) {
     return status;
 }
 
-/* A failure is not the reader's: what is not released expires. */
+/* Releases the packs that are no longer wanted. Failures are ignored, since an unreleased pack expires anyway. */
 static void release_done(ort_archive *self) {
     ort_error ignored;
     ort_buffer files = {0};

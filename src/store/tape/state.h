@@ -1,4 +1,4 @@
-/* state.h: the inside of an archive, for the files of this folder. Every function here is called with its lock. */
+/* state.h: internals of a tape archive, shared within this folder. Call every function with the archive's lock. */
 #pragma once
 
 #include <pthread.h>
@@ -15,17 +15,17 @@ struct ort_taped {
     ort_archived_pack facts;
     _Atomic ort_recall_phase phase;
     size_t wants;
-    ort_stage_id id;   /* of the stage that it is awaited from */
-    unsigned failures; /* of stages, since it was first wanted */
-    bool is_listed;    /* among the archive's `active` */
-    bool is_claimed;   /* in the ledger */
-    bool is_counted;   /* as recalled */
-    bool is_guessed;   /* it was asked for ahead of an unplanned read, and has not been read since */
-    ort_buffer hints;  /* ort_range, for when it arrives */
-    ort_taped *next;   /* of all */
+    ort_stage_id id;   /* the stage (recall) request that will bring this pack */
+    unsigned failures; /* failed stage requests since the pack was first wanted */
+    bool is_listed;    /* it is in the archive's `active` list */
+    bool is_claimed;   /* this job holds its slot in the ledger */
+    bool is_counted;   /* it has been counted in the store's `packs_recalled` */
+    bool is_guessed;   /* requested as read-ahead for an unplanned read, and not read since */
+    ort_buffer hints;  /* ort_range items to prefetch when the pack arrives */
+    ort_taped *next;   /* the next in the archive's `packs` list */
 };
 
-/* Of the packs that unplanned reads have asked for. */
+/* How many packs of one column's family were recalled for unplanned reads, and how many were then read. */
 typedef struct ort_family_record {
     uint64_t asked, read;
 } ort_family_record;
@@ -34,9 +34,9 @@ typedef struct ort_archive {
     ort_store *store;
     ort_catalogue_finder find;
     unsigned flags;
-    ort_disk_task *task; /* that the store was opened in; may be NULL */
+    ort_disk_task *task; /* the cluster task in which the store was opened; may be NULL */
 
-    pthread_mutex_t lock; /* over what follows */
+    pthread_mutex_t lock; /* guards the members below */
     ort_ref ref;
     bool is_loaded;
     ort_catalogue catalogue;
@@ -46,21 +46,21 @@ typedef struct ort_archive {
     ort_arena arena;
     ort_hashset by_object;
     ort_taped *packs;
-    ort_buffer active; /* pointers to those that are wanted or claimed */
-    bool has_done;     /* some of those are no longer wanted */
+    ort_buffer active; /* pointers to the packs that are wanted or claimed */
+    bool has_done;     /* some active packs are no longer wanted */
     double last_news, next_poll;
     ort_family_record families[ORTHANT_PACK_FAMILIES];
 } ort_archive;
 
-/* Gives NULL for an object that is not archived. */
+/* Finds an object in the catalogue, loading that if necessary. Gives NULL if the object is not archived. */
 ORTHANT_MUST_USE ort_status ort_archive_look_up(ort_archive *self, uint64_t object, const ort_archived_pack **out,
                                                 ort_error *err);
-/* NULL without memory. */
+/* Returns the recall state of an archived pack, creating it on first use. NULL when out of memory. */
 ort_taped *ort_archive_pack(ort_archive *self, const ort_archived_pack *facts);
 
 void ort_recall_want(ort_taped *pack);
 ORTHANT_MUST_USE ort_status ort_recall_start(ort_archive *self, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_recall_poll(ort_archive *self, ort_error *err);
-/* For one that had arrived and cannot be read: if it has gone back to tape it is no longer ORTHANT_ARRIVED. */
+/* Call when a recalled pack cannot be read. If it has gone back to tape, its phase returns to ORTHANT_NOT_ASKED. */
 ORTHANT_MUST_USE ort_status ort_recall_check(ort_taped *pack, ort_error *err);
 void ort_recall_let_go(ort_archive *self);

@@ -102,7 +102,7 @@ static ort_status read_profile(ort_arena *arena, ort_aws_settings *out, ort_erro
     return ORTHANT_OK;
 }
 
-/* Only for a region that is given, and named as Amazon's public ones are: no default sends a request to Amazon. */
+/* Builds Amazon's endpoint, but only if the user gave an Amazon region: no default may send a request there. */
 static ort_status form_amazon_endpoint(ort_arena *arena, ort_aws_settings *settings, ort_error *err) {
     regex_t form;
     if (regcomp(&form, "^[a-z]{2}(-gov)?-[a-z]{1,20}-[0-9]{1,3}$", REG_EXTENDED | REG_NOSUB)) return ort_no_memory(err);

@@ -1,9 +1,9 @@
-/* aws.h: the settings that AWS's tools share: from the environment, else from a profile in its two files. */
+/* aws.h: loads the standard AWS settings from the environment, or else from the AWS config and credentials files. */
 #pragma once
 
 #include "base/arena.h"
 
-/* Only `region` and `endpoint` are never NULL. */
+/* The settings for S3. Any member but `region` and `endpoint` may be NULL. */
 typedef struct ort_aws_settings {
     const char *endpoint, *region, *key_id, *secret, *session_token, *ca_bundle;
 } ort_aws_settings;

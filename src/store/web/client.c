@@ -221,7 +221,7 @@ static void take_answer(ort_http_client *client, CURL *transfer, CURLcode code) 
          code == CURLE_WRITE_ERROR ? "the reply is too large" : lib.curl_easy_strerror(code));
 }
 
-/* A request that someone waits for always has room. */
+/* Takes the next queued request if the limits allow. One that a thread is waiting for is always allowed. */
 static ort_http_request *next_to_launch(ort_http_client *client) {
     pthread_mutex_lock(&client->lock);
     bool is_wanted = client->first;
@@ -236,7 +236,7 @@ static ort_http_request *next_to_launch(ort_http_client *client) {
     return request;
 }
 
-/* An interrupted writer still takes its objects back. */
+/* Cancels the requests in flight. Unless closing, DELETEs go on, so that an interrupted writer can clean up. */
 static void cancel(ort_http_client *client, bool closing) {
     for (ort_http_request *request = client->flying, *next; request; request = next) {
         next = request->next;
