@@ -6,7 +6,7 @@ import sys
 
 from .environment import environment_fault
 
-# src/formats/python.c has the same numbers.
+# src/base/child.c has the same numbers.
 REPORT_DESCRIPTOR = 3
 STATUS_NO_MEMORY = 71
 

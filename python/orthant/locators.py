@@ -1,6 +1,6 @@
 """The auxiliary coordinates and the projection of a map, from the grid that was queried.
 
-src/formats/out/locators.c chooses the same for files.
+src/views/locators.c chooses the same for files.
 """
 
 from __future__ import annotations

@@ -1,8 +1,8 @@
 /* The public call that makes and drops named abstracts. */
 #include <string.h>
 
-#include "api/entrance.h"
-#include "cluster/shares.h"
+#include "api/api_call.h"
+#include "cluster/partials.h"
 
 static bool is_for_abstract(const char *option) {
     static const char *const common[] = {"columns", "set", "replace", "drop"};

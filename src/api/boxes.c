@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "api/entrance.h"
+#include "api/api_call.h"
 #include "base/threads.h"
 #include "formats/arrow/export.h"
 #include "formats/out/assembly.h"

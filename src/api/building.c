@@ -1,11 +1,11 @@
 /* The public calls that store new data, from files and from memory. */
 #include <string.h>
 
-#include "api/entrance.h"
+#include "api/api_call.h"
 #include "cluster/bands.h"
-#include "ops/build_options.h"
-#include "ops/reorganize.h"
-#include "ops/store_stream.h"
+#include "ingest/build_options.h"
+#include "ingest/store_stream.h"
+#include "reorganize/reorganize.h"
 
 /* Each query has the name and the settings that were given since the one before. */
 static void describe_queries(const ort_options *options, ort_anticipated *next) {

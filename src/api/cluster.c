@@ -1,7 +1,7 @@
 /* What python/orthant/cluster needs beyond orthant.h and cluster/node.h. The library exports these for it alone. */
 #include <stdlib.h>
 
-#include "api/entrance.h"
+#include "api/api_call.h"
 #include "cluster/jobs.h"
 #include "cluster/node.h"
 

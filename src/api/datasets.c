@@ -1,13 +1,13 @@
 /* The public calls that open, describe, query and change datasets. */
 #include <string.h>
 
-#include "api/entrance.h"
+#include "admin/info.h"
+#include "api/api_call.h"
 #include "api/query.h"
-#include "ops/composite.h"
-#include "ops/define.h"
-#include "ops/info.h"
-#include "ops/open.h"
-#include "ops/save.h"
+#include "derive/composite.h"
+#include "derive/define.h"
+#include "derive/save.h"
+#include "ingest/open.h"
 
 ort_status ort_dataset_open(const char *location, ort_options *options, ort_dataset **out, ort_error *err) {
     ort_entrance entrance = ort_enter(options, NULL);

@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "api/entrance.h"
+#include "api/api_call.h"
 #include "formats/arrow/export.h"
 #include "formats/out/rows.h"
 

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstracts/regions/find.h"
 #include "base/format.h"
 #include "base/limits.h"
 #include "cluster/values.h"
-#include "ops/build_options.h"
-#include "ops/regions/find.h"
+#include "ingest/build_options.h"
 
 const char *ort_version(void) { return ORTHANT_VERSION; }
 

@@ -3,8 +3,8 @@
 
 #include "base/arena.h"
 #include "base/caller.h"
-#include "ops/build.h"
-#include "ops/subset.h"
+#include "derive/subset.h"
+#include "ingest/build.h"
 
 typedef struct ort_choice {
     const char *name, *value;

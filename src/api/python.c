@@ -3,7 +3,7 @@
 
 #include "dataset/deferred.h"
 #include "dataset/inputs.h"
-#include "ops/build_options.h"
+#include "ingest/build_options.h"
 #include "result/result.h"
 
 #pragma GCC visibility push(default)

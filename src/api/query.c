@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "abstracts/along.h"
 #include "base/threads.h"
 #include "cluster/jobs.h"
 #include "compile/compile.h"
 #include "exec/execute.h"
-#include "ops/abstracts/along.h"
 
 typedef struct request {
     ort_dataset *dataset;

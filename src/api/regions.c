@@ -1,9 +1,9 @@
 /* The public calls that keep and search regions. */
 #include <stdlib.h>
 
-#include "api/entrance.h"
+#include "abstracts/regions/classify.h"
+#include "api/api_call.h"
 #include "api/query.h"
-#include "ops/regions/classify.h"
 
 ort_status ort_dataset_find_regions(ort_dataset *dataset, const char *name, ort_options *options, ort_results **out,
                                     ort_error *err) {

@@ -1,5 +1,5 @@
 /* The public calls that hand out results. */
-#include "formats/arrow/result.h"
+#include "views/arrow_result.h"
 
 typedef struct request {
     ort_results *results;

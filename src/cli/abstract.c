@@ -2,8 +2,8 @@
 
 #include "cli/cli.h"
 #include "cli/others.h"
-#include "cluster/shares.h"
-#include "ops/open.h"
+#include "cluster/partials.h"
+#include "ingest/open.h"
 
 enum { BY_NAME = ORTHANT_FIRST_OPTION, MEMORY, CLUSTER, WITH };
 

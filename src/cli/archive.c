@@ -1,4 +1,4 @@
-#include "ops/archive.h"
+#include "admin/archive.h"
 
 #include <inttypes.h>
 

@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstracts/kind.h"
 #include "base/format.h"
 #include "base/limits.h"
 #include "cli/cli.h"
-#include "ops/abstracts/kind.h"
 
 enum { MOST_OPTIONS = 128, THREADS = 2 };
 

@@ -1,4 +1,4 @@
-#include "ops/copy.h"
+#include "admin/copy.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 #include "cli/delivery.h"
 
 #include "cli/cli.h"
-#include "ops/plot.h"
-#include "ops/save.h"
+#include "derive/plot.h"
+#include "derive/save.h"
 
 ort_status ort_destination_check(const ort_destination *to, const ort_query_options *options, ort_error *err) {
     ort_operation_options operation = {*options, to->replace, to->queried};

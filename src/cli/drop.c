@@ -1,4 +1,4 @@
-#include "ops/drop.h"
+#include "derive/drop.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "ops/gc.h"
+#include "admin/gc.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "ops/info.h"
+#include "admin/info.h"
 
 #include <stdlib.h>
 

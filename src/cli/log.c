@@ -1,4 +1,4 @@
-#include "ops/log.h"
+#include "admin/log.h"
 
 #include "cli/cli.h"
 

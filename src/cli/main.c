@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstracts/kind.h"
 #include "base/format.h"
 #include "base/threads.h"
 #include "cli/cli.h"
-#include "ops/abstracts/kind.h"
 
 static const ort_command *const commands[] = {
     &ort_build_command,  &ort_query_command,    &ort_info_command,   &ort_subset_command, &ort_composite_command,

@@ -1,8 +1,8 @@
 /* The manual page and the shell's completion, made from the commands' own tables so that they cannot go stale. */
 #include <string.h>
 
+#include "abstracts/kind.h"
 #include "cli/cli.h"
-#include "ops/abstracts/kind.h"
 
 static void write_roff(const char *text, size_t size, FILE *file) {
     fputs("\\&", file); /* so that a dot or a quote at the start is text */

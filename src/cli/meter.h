@@ -1,7 +1,7 @@
 /* meter.h: the progress bar of a command that writes a dataset, and the messages between its redrawings. */
 #pragma once
 
-#include "ops/build.h"
+#include "ingest/build.h"
 
 typedef struct ort_meter {
     bool on_terminal, showing;

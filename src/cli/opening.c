@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/limits.h"
-#include "ops/open.h"
+#include "ingest/open.h"
 
 static const char clear_line[] = "\r\033[K";
 

@@ -5,10 +5,10 @@
 #include "cli/opening.h"
 #include "cli/others.h"
 #include "cluster/values.h"
-#include "ops/composite.h"
-#include "ops/define.h"
-#include "ops/open.h"
-#include "ops/subset.h"
+#include "derive/composite.h"
+#include "derive/define.h"
+#include "derive/subset.h"
+#include "ingest/open.h"
 
 enum { WHERE = ORTHANT_FIRST_OPTION, COLUMNS, NAME, OUT, WITH, SET, CLUSTER, REPLACE, LEVEL };
 

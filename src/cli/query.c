@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "abstracts/request.h"
 #include "api/query.h"
 #include "base/limits.h"
 #include "cli/delivery.h"
@@ -11,8 +12,7 @@
 #include "cli/opening.h"
 #include "cli/others.h"
 #include "formats/in/reading.h"
-#include "ops/abstracts/request.h"
-#include "ops/open.h"
+#include "ingest/open.h"
 #include "result/result.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "ops/reorganize.h"
+#include "reorganize/reorganize.h"
 
 #include <inttypes.h>
 

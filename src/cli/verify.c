@@ -1,4 +1,4 @@
-#include "ops/verify.h"
+#include "admin/verify.h"
 
 #include "cli/cli.h"
 

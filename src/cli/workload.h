@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "cli/others.h"
-#include "ops/build_options.h"
+#include "ingest/build_options.h"
 
 typedef struct ort_workload_words {
     ort_others others;

@@ -2,8 +2,8 @@
  * object and of some bytes, as two u64s, and then those. All zeros is a closed link. */
 #pragma once
 
+#include "base/child.h"
 #include "cluster/sealed.h"
-#include "formats/python.h"
 
 typedef struct ort_link {
     ort_python child;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstracts/partials.h"
 #include "base/threads.h"
 #include "cluster/holdings.h"
 #include "cluster/outcome.h"
@@ -11,7 +12,6 @@
 #include "cluster/sealed.h"
 #include "cluster/values.h"
 #include "exec/execute.h"
-#include "ops/abstracts/shares.h"
 #include "server/node.h"
 
 struct ort_cluster_node {

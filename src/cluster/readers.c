@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/caller.h"
-#include "ops/grid_writer/hosted.h"
+#include "write/grid_writer/hosted.h"
 
 struct ort_cluster_readers {
     int threads;

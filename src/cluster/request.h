@@ -6,7 +6,7 @@
 
 /* These numbers are part of the journal's format. The first four are goals of the compiler. A map has a Python
  * function, and perhaps a condition. A build has only the function. The text of an abstract's is an order: see
- * ops/abstracts/shares.h. A grid's has only `orders`: see ops/grid_writer/hosted.h. */
+ * abstracts/partials.h. A grid's has only `orders`: see write/grid_writer/hosted.h. */
 typedef enum ort_job_kind {
     ORTHANT_JOB_QUERY,
     ORTHANT_JOB_VALUES,

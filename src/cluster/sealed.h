@@ -6,7 +6,7 @@
 
 #include "store/store.h"
 
-/* It covers requests and outcomes too: see docs/format.md. */
+/* It covers requests and outcomes too: see docs/reference/format.md. */
 enum { ORTHANT_JOURNAL_VERSION = 1 };
 
 void ort_seal(ort_buffer *bytes);

@@ -1,5 +1,5 @@
 /* state.h: a cluster's STATE. It holds the record of the cluster that runs, and the journals of its jobs, which outlast
- * it. docs/cluster.md lists the blobs. */
+ * it. docs/guides/cluster.md lists the blobs. */
 #pragma once
 
 #include "cluster/sealed.h"

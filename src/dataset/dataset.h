@@ -1,5 +1,5 @@
 /* dataset.h: one version of a dataset. Opening reads the head and the manifest; the directory of columns
- * loads a page at a time, as names are asked for. docs/format.md describes the bytes.
+ * loads a page at a time, as names are asked for. docs/reference/format.md describes the bytes.
  *
  * Ownership: columns belong to the dataset and live until it is closed. */
 #pragma once
@@ -51,7 +51,7 @@ struct ort_dataset {
     struct ort_named *named;
     size_t named_count;
     ort_stage *stage;
-    const struct ort_upkeep *upkeep; /* borrowed during a change: see ops/commit.h */
+    const struct ort_upkeep *upkeep; /* borrowed during a change: see write/commit.h */
     double opening_seconds;          /* not yet charged to a query */
     uint64_t bytes_charged, fetched_charged, requests_charged;
 };
@@ -91,7 +91,7 @@ typedef struct ort_contents {
     uint64_t kept_steps; /* of an append: the rows, or steps of the growing dimension, that were there before */
 } ort_contents;
 
-/* Stores the directory and the manifest of the version after `base`, for ops/commit.h. It gets the named abstracts of
+/* Stores the directory and the manifest of the version after `base`, for write/commit.h. It gets the named abstracts of
  * `listing`, which may be NULL. */
 ORTHANT_MUST_USE ort_status ort_manifest_write(const ort_dataset *base, ort_object_writer *writer,
                                                const ort_contents *contents, const ort_dataset *listing, ort_ref *out,

@@ -1,5 +1,5 @@
 /* head.h: the one blob of a dataset that changes. It names the current manifest, and holds what gc tells readers and
- * writers. docs/format.md describes the bytes. */
+ * writers. docs/reference/format.md describes the bytes. */
 #pragma once
 
 #include "store/object.h"

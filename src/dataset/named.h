@@ -1,5 +1,5 @@
 /* named.h: a version's named abstracts: summaries and indexes that were made on request. Their list loads when it is
- * first asked for. docs/format.md describes the bytes.
+ * first asked for. docs/reference/format.md describes the bytes.
  *
  * Ownership: records belong to the dataset and live until it is closed. */
 #pragma once
@@ -22,7 +22,7 @@ typedef struct ort_named {
 
 /* Each follows those that it is made from. Check one with ort_named_is_current before using what it holds. */
 ORTHANT_MUST_USE ort_status ort_named_list(ort_dataset *dataset, const ort_named **out, size_t *count, ort_error *err);
-/* The list may end with one more record, which is no abstract: see ops/definitions/list.h. Gives NULL without it. */
+/* The list may end with one more record, which is no abstract: see definitions/list.h. Gives NULL without it. */
 #define ORTHANT_DEFINITIONS_NAME ".definitions"
 ORTHANT_MUST_USE ort_status ort_named_definitions(ort_dataset *dataset, const ort_named **out, ort_error *err);
 /* Gives NULL if there is none. */

@@ -1,5 +1,5 @@
 /* packing.h: how a dataset's leaves are gathered into chunks and packs. Only writers need it, so it is kept in the
- * provenance, under "packing": docs/format.md lists the keys. */
+ * provenance, under "packing": docs/reference/format.md lists the keys. */
 #pragma once
 
 #include "dataset/provenance.h"

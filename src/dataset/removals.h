@@ -2,7 +2,8 @@
  *
  * A gc can stall at any point, and remove an object long after it chose it. `copy` writes objects under names that they
  * had before, so it could lose a new object to an old removal. A gc therefore stores a notice before it swaps the head,
- * and withdraws it after its last removal. Nobody commits an object that a notice names. docs/format.md has the bytes.
+ * and withdraws it after its last removal. Nobody commits an object that a notice names. docs/reference/format.md has
+ * the bytes.
  */
 #pragma once
 

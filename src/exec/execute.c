@@ -5,7 +5,7 @@
 
 #include "base/caller.h"
 #include "base/threads.h"
-#include "exec/refine.h"
+#include "exec/approx/refine.h"
 #include "exec/staging.h"
 #include "prune/needs.h"
 #include "prune/tags/consult.h"

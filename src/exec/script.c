@@ -5,9 +5,9 @@
 
 #include "base/threads.h"
 #include "compile/compile.h"
-#include "exec/drift.h"
+#include "exec/approx/max_error.h"
+#include "exec/approx/originals.h"
 #include "exec/execute.h"
-#include "exec/originals.h"
 
 struct ort_script {
     ort_dataset *dataset;

@@ -2,8 +2,8 @@
 
 #include "base/caller.h"
 #include "base/threads.h"
-#include "exec/collector.h"
-#include "prune/shares.h"
+#include "exec/vector/collector.h"
+#include "prune/leaf_bounds.h"
 
 enum {
     BATCH_BYTES = 384 << 10,      /* of vectors: well within the second cache */

@@ -1,9 +1,9 @@
 /* worker.h: one thread's share of a query: takes runs of leaves from the walk, and fills its own tallies. */
 #pragma once
 
-#include "exec/doubts.h"
+#include "exec/approx/uncertain.h"
+#include "exec/condition_recorder.h"
 #include "exec/execute.h"
-#include "exec/learner.h"
 #include "result/tally.h"
 
 /* How many of a leaf's checks and sinks have been run. */

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/child.h"
 #include "formats/flatbuffer.h"
-#include "formats/python.h"
 
 /* Numbers from Arrow's Message.fbs and Schema.fbs. */
 enum { MESSAGE_KIND = 1, MESSAGE_HEADER = 2, MESSAGE_BODY_SIZE = 3 };

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "prune/scout.h"
+#include "prune/prefetcher.h"
 #include "prune/unread.h"
 
 /* Neighbouring leaves, or one higher node that its abstracts settle. A thread's own. */

@@ -1,7 +1,7 @@
 /* serial.h: unfinished results as bytes, so that those of other processes and earlier runs merge as threads' do.
  *
  * The bytes are for the same program. A cluster's journal keeps them, so they and the cells of each kind of result are
- * part of its format: see docs/format.md. Whoever stores or sends them adds a checksum. */
+ * part of its format: see docs/reference/format.md. Whoever stores or sends them adds a checksum. */
 #pragma once
 
 #include "result/tally.h"

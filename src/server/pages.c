@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "admin/info.h"
 #include "base/format.h"
 #include "dataset/named.h"
 #include "dataset/provenance.h"
-#include "ops/info.h"
 #include "store/url.h"
 
 static const char style[] =

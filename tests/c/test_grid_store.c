@@ -5,10 +5,10 @@
 
 #include "dataset/variable_reader.h"
 #include "formats/stored_grid.h"
-#include "ops/grid_writer.h"
-#include "ops/reorganize.h"
+#include "reorganize/reorganize.h"
 #include "support.h"
 #include "tree/page_cache.h"
+#include "write/grid_writer.h"
 
 enum { DIMENSIONS = 4, VARIABLES = 4, ROUNDS = 120 };
 

@@ -14,14 +14,14 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "admin/copy.h"
+#include "admin/gc.h"
+#include "admin/log.h"
+#include "admin/verify.h"
 #include "base/json.h"
+#include "derive/drop.h"
 #include "failing_memory.h"
 #include "formats/netcdf/library.h"
-#include "ops/copy.h"
-#include "ops/drop.h"
-#include "ops/gc.h"
-#include "ops/log.h"
-#include "ops/verify.h"
 #include "orthant_arrow.h"
 #include "server/server.h"
 #include "support.h"

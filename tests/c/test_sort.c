@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ops/output.h"
-#include "ops/sort_events.h"
-#include "ops/table_writer.h"
+#include "reorganize/sort_events.h"
 #include "support.h"
+#include "write/output.h"
+#include "write/table_writer.h"
 
 enum { ROWS = 30000, KEYS = 500, LONGEST = 4 };
 

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "dataset/provenance.h"
-#include "ops/table_writer.h"
 #include "support.h"
+#include "write/table_writer.h"
 
 enum { ROWS = 20000, MOST_JETS = 5, LEAF_ROWS = 128, SMALL_MEMORY = 1 << 20 /* so that there are several packs */ };
 

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/sized.h"
-#include "ops/build.h"
-#include "ops/grid_writer/hosted.h"
+#include "ingest/build.h"
 #include "samples.h"
+#include "write/grid_writer/hosted.h"
 
 /* Orders hold the paths and times of their files, which must be the same in each run. */
 #define HERE "/proc/self/cwd/"

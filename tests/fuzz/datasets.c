@@ -1,13 +1,13 @@
 /* Heads, manifests, columns, indexes and named abstracts: a whole dataset, and one operation on it. */
 #include <string.h>
 
+#include "admin/copy.h"
+#include "admin/gc.h"
+#include "admin/info.h"
+#include "admin/log.h"
+#include "admin/verify.h"
 #include "dataset/named.h"
 #include "image.h"
-#include "ops/copy.h"
-#include "ops/gc.h"
-#include "ops/info.h"
-#include "ops/log.h"
-#include "ops/verify.h"
 #include "orthant_arrow.h"
 #include "samples.h"
 #include "store/tape/catalogue.h"

@@ -7,7 +7,7 @@
 #include "formats/flatbuffer.h"
 #include "formats/in/netcdf/classic.h"
 #include "fuzz.h"
-#include "ops/table_writer.h"
+#include "write/table_writer.h"
 
 enum { MESSAGE_BODY_SIZE = 3, MOST_ROWS = 1 << 12 };
 

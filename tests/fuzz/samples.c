@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "ops/grid_writer.h"
-#include "ops/table_writer.h"
+#include "write/grid_writer.h"
+#include "write/table_writer.h"
 
 enum { ROWS = 10, TAGGED_ROWS = 96, TAGGED_COLUMNS = 3, MOST_JETS = 3, STEPS = 4, LATITUDES = 3, LONGITUDES = 4 };
 

@@ -119,7 +119,7 @@ class Cluster:
         return next(job for job in self.ask("jobs") if job["job"] == name)
 
     def committed_tasks(self, job):
-        """The task of each outcome in the journal, as docs/format.md describes it."""
+        """The task of each outcome in the journal, as docs/reference/format.md describes it."""
         tasks = []
         for path in self.state.glob(f"{job}.*.commit"):
             data, at = path.read_bytes()[:-9], 0

@@ -1,4 +1,4 @@
-"""A second reader, written from docs/format.md, must find in a dataset what went into it."""
+"""A second reader, written from docs/reference/format.md, must find in a dataset what went into it."""
 
 import ctypes
 import ctypes.util

@@ -88,7 +88,7 @@ class Layout:
 
 
 class Grid(Dataset):
-    """A second reader, written from docs/format.md. Every variable comes out as float64."""
+    """A second reader, written from docs/reference/format.md. Every variable comes out as float64."""
 
     def __init__(self, folder):
         self.folder, self.seen, self.variables = folder, set(), {}

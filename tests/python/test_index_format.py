@@ -1,4 +1,4 @@
-"""A reader of indexes of tags, written from docs/format.md."""
+"""A reader of indexes of tags, written from docs/reference/format.md."""
 
 import numpy as np
 import pyarrow as pa

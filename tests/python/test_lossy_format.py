@@ -1,4 +1,4 @@
-"""A second reader of lossy chunks, written from docs/format.md, must give the very same bits."""
+"""A second reader of lossy chunks, written from docs/reference/format.md, must give the very same bits."""
 
 import functools
 import itertools

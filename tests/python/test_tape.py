@@ -400,7 +400,7 @@ def test_faults_of_the_library_are_reported(taped, library):
 
 
 def rewrite_catalogue(path, location):
-    """Follows docs/format.md. Gives the location and the packs that it named."""
+    """Follows docs/reference/format.md. Gives the location and the packs that it named."""
     head = (path / "head").read_bytes()
     cursor = Cursor(head[8:-8])
     cursor.varint(), cursor.ref(), cursor.varint(), cursor.varint(), cursor.varint(), cursor.varint()

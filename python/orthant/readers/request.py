@@ -37,7 +37,7 @@ class Column(NamedTuple):
 
 @dataclass
 class Stored:
-    """The dataset that the files are appended to. src/ops/stored_facts.c writes it."""
+    """The dataset that the files are appended to. src/ingest/stored_facts.c writes it."""
 
     location: str = ""
     version: int = 0

@@ -1,4 +1,4 @@
-"""Writes the files of a request as Arrow streams. src/ops/build_events.c describes the notes that they carry."""
+"""Writes the files of a request as Arrow streams. src/ingest/build_events.c describes the notes that they carry."""
 
 import json
 from collections.abc import Iterator, Sequence

@@ -1,6 +1,6 @@
 """Columns without a type. A part whose lists are all empty has ``list<null>``, where others have a list of records.
 
-Such a column stands for the columns that the other parts have in its place. src/ops/revise.c does the same for one that
+Such a column stands for the columns that the other parts have in its place. src/ingest/revise.c does the same for one that
 a dataset has already.
 """
 

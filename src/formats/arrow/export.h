@@ -4,8 +4,8 @@
  * one child away and release the rest. */
 #pragma once
 
+#include "base/scope.h"
 #include "base/types.h"
-#include "formats/out/work.h"
 #include "orthant_arrow.h"
 
 typedef struct ort_arrow_part {

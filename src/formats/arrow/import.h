@@ -2,8 +2,8 @@
  * Values are borrowed where they lie; what is not in a batch's layout is converted. */
 #pragma once
 
+#include "base/scope.h"
 #include "formats/batch.h"
-#include "formats/out/work.h"
 #include "orthant_arrow.h"
 
 typedef struct ort_arrow_import {

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
+#include "base/child.h"
 #include "base/strings.h"
-#include "formats/python.h"
 
 enum { ORTHANT_OPEN_FILES = 32 };
 

@@ -1,5 +1,5 @@
 /* recipe.h: where each cell of a merge lies, as bytes. With that, another machine reads a box of the merged grid and
- * opens only the files that hold it. docs/format.md has the bytes. */
+ * opens only the files that hold it. docs/reference/format.md has the bytes. */
 #pragma once
 
 #include "formats/in/merge.h"

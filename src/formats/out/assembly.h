@@ -2,8 +2,8 @@
  * An assembly belongs to its work, and needs no closing. */
 #pragma once
 
+#include "base/scope.h"
 #include "formats/in/cf/coordinates.h"
-#include "formats/out/work.h"
 #include "tree/cells.h"
 
 /* As ort_grid.read, but `states` is never NULL, and need not be set for floats. It may not raise. */

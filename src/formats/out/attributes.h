@@ -1,9 +1,9 @@
 /* attributes.h: attributes in the form that grid.h describes, and what the CF conventions make of them. */
 #pragma once
 
+#include "base/scope.h"
 #include "formats/grid.h"
 #include "formats/in/attributes.h"
-#include "formats/out/work.h"
 
 /* The numbers of an attribute, in their own type. None if it is NULL or not numeric. */
 ort_values ort_attribute_numbers(ort_work *work, const json_t *attribute);

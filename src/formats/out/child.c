@@ -17,10 +17,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/threads.h"
 #include "formats/out/assembly.h"
 #include "formats/out/files.h"
-#include "formats/python.h"
 
 enum { ZARR_CHUNK_CELLS = 1 << 19, READ_BYTES = 4096 };
 

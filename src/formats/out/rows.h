@@ -1,9 +1,9 @@
 /* rows.h: a table that is made a batch at a time. Every writer of tables takes one. */
 #pragma once
 
+#include "base/scope.h"
 #include "formats/batch.h"
 #include "formats/grid.h"
-#include "formats/out/work.h"
 
 /* One column of the coming batch. Adding to it never raises, so threads may each take a column. */
 typedef struct ort_rows_column {

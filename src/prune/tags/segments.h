@@ -1,4 +1,4 @@
-/* segments.h: an index of tags as it is stored. docs/format.md describes the bytes.
+/* segments.h: an index of tags as it is stored. docs/reference/format.md describes the bytes.
  *
  * The rows are cut into segments. In each, a column's values fall into ordered bins, and every bit of the bins' numbers
  * is a bitmap over the rows: a slice. Small bins, and those of several values, also list their members.

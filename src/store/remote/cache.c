@@ -16,7 +16,7 @@
 #include "base/threads.h"
 #include "store/files.h"
 #include "store/object.h"
-#include "store/remote/shelves.h"
+#include "store/remote/cache_folder.h"
 
 enum { LOCK_TRIES = 200, LOCK_PAUSE_MICROSECONDS = 1000, LOCKED_OUT_SECONDS = 5 };
 

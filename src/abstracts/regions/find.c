@@ -1,0 +1,253 @@
+#include "abstracts/regions/find.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "abstracts/regions/classify.h"
+#include "abstracts/regions/steps.h"
+#include "definitions/regions.h"
+#include "definitions/view.h"
+
+typedef struct request {
+    ort_dataset *grid;
+    const ort_find_options *options;
+    const ort_query_options *query;
+    ort_results *results;
+} request;
+
+bool ort_is_find_option(const char *option) {
+    static const char *const names[] = {"at", "min-cells", "max-cells", "min-certainty"};
+    for (size_t i = 0; i < ORTHANT_COUNT(names); i++)
+        if (strcmp(option, names[i]) == 0) return true;
+    return false;
+}
+
+ort_status ort_find_choose(ort_find_options *options, const char *option, const char *text, ort_error *err) {
+    if (!text) return ort_fail(err, ORTHANT_INVALID, "--%s takes a value", option);
+    if (strcmp(option, "min-cells") == 0)
+        return ort_parse_count("--min-cells", text, INT64_MAX, &options->min_cells, err);
+    if (strcmp(option, "max-cells") == 0)
+        return ort_parse_count("--max-cells", text, INT64_MAX, &options->max_cells, err);
+    if (strcmp(option, "at") == 0) {
+        options->places[options->place_count++] = text;
+        return ORTHANT_OK;
+    }
+    ORTHANT_TRY(ort_parse_amount("--min-certainty", text, &options->min_certainty, err));
+    return options->min_certainty <= 1 ? ORTHANT_OK
+                                       : ort_fail(err, ORTHANT_INVALID, "--min-certainty is from 0 to 1, not %s", text);
+}
+
+static bool holds_regions(const ort_named *named) { return strcmp(named->kind, ort_classify_kind.flags->name) == 0; }
+
+static const char *only_classifier(ort_work *work, ort_dataset *grid) {
+    const ort_named *all;
+    const char *names = NULL;
+    size_t count, found = 0;
+    ORTHANT_DO(work, ort_named_list(grid, &all, &count, ort_work_error(work)));
+    for (const ort_named *named = all; named < all + count; named++)
+        if (holds_regions(named)) names = found++ ? ort_work_print(work, "%s, %s", names, named->name) : named->name;
+    if (!found)
+        ort_raise(work, ORTHANT_INVALID, "'%s' has no regions; 'orthant abstract DATASET NAME --classify' makes them",
+                  grid->store->location);
+    if (found > 1) ort_raise(work, ORTHANT_INVALID, "name the regions to search, one of: %s", names);
+    return names;
+}
+
+static const ort_named *classifier(ort_work *work, ort_dataset *grid, const char *name) {
+    const ort_named *named;
+    ORTHANT_DO(work, ort_named_require(grid, name ?: only_classifier(work, grid), &named, ort_work_error(work)));
+    if (!holds_regions(named) || !named->child_count)
+        ort_raise(work, ORTHANT_INVALID, "abstract '%s' was made with --%s, and has no regions", named->name,
+                  named->kind);
+    ORTHANT_DO(work, ort_regions_check_current(grid, named->name, ort_work_error(work)));
+    return named;
+}
+
+static unsigned dimension_named(ort_work *work, const ort_loop_space *space, const char *place) {
+    const char *names = NULL;
+    for (unsigned d = 0; d < space->rank; d++) {
+        const char *name = space->dimensions[d].name;
+        if (strncmp(place, name, strlen(name)) == 0 && place[strlen(name)] == '=') return d;
+        names = d ? ort_work_print(work, "%s, %s", names, name) : name;
+    }
+    ort_raise(work, ORTHANT_INVALID, "a place is DIMENSION=LOW..HIGH or DIMENSION=VALUE, along one of %s; '%s' is not",
+              names, place);
+}
+
+/* For each dimension, a byte for each step; or NULL if any will do. */
+static void choose_steps(ort_work *work, const request *asked, const ort_loop_space *space, uint8_t **wanted) {
+    for (size_t i = 0; i < asked->options->place_count; i++) {
+        const char *place = asked->options->places[i];
+        unsigned d = dimension_named(work, space, place);
+        const ort_loop_dimension *along = &space->dimensions[d];
+        uint64_t steps = space->layout.extent[d];
+        if (steps > ORTHANT_MAX_AXIS_STEPS)
+            ort_raise(work, ORTHANT_INVALID, "'%s' is past the limit of %d steps for a coordinate that is searched",
+                      along->name, ORTHANT_MAX_AXIS_STEPS);
+        if (!wanted[d]) wanted[d] = memset(ort_work_zeroed(work, steps + 1, 1), true, steps);
+        const ort_column *coordinate = ort_work_coordinate(work, asked->grid, along);
+        ort_narrow_steps(work, along, coordinate && coordinate->facts.role == ORTHANT_LONGITUDE,
+                         place + strlen(along->name) + 1, wanted[d], steps);
+    }
+}
+
+/* A coordinate in no order may have too many runs of steps to be worth a condition. */
+static const char *meeting(ort_work *work, const ort_loop_space *space, unsigned d, const uint8_t *wanted) {
+    enum { MOST_RUNS = 8 };
+    const char *any = "False";
+    uint64_t steps = space->layout.extent[d];
+    for (uint64_t first = 0, end = 0, runs = 0; first < steps; first = ++end) {
+        while (end < steps && wanted[end]) end++;
+        if (first == end) continue;
+        if (++runs > MOST_RUNS) return "True";
+        any = ort_work_print(work, "%s or start%u < %" PRIu64 " and start%u + steps%u > %" PRIu64, any, d, end, d, d,
+                             first);
+        if (space->dimensions[d].wraps)
+            any = ort_work_print(work, "%s or start%u + steps%u > %" PRIu64, any, d, d, first + steps);
+    }
+    return any;
+}
+
+/* No true region is missed. On lossy cells it may be any part of one that was kept, however large that is. */
+static const char *condition_of(ort_work *work, const ort_find_options *options, const ort_region_list *list,
+                                uint8_t *const *wanted) {
+    const char *all = ort_work_print(work, "certainty_high >= %s and cells >= %" PRIu64,
+                                     ort_format_float(options->min_certainty).text, options->min_cells);
+    if (options->max_cells && !list->is_lossy)
+        all = ort_work_print(work, "%s and cells <= %" PRIu64, all, options->max_cells);
+    for (unsigned d = 0; d < list->space->rank; d++)
+        if (wanted[d]) all = ort_work_print(work, "%s and (%s)", all, meeting(work, list->space, d, wanted[d]));
+    return all;
+}
+
+static void keep_meeting(ort_region_list *list, unsigned d, const uint8_t *wanted) {
+    ort_kept_region *all = ort_regions_of(list);
+    size_t kept = 0;
+    for (size_t i = 0; i < ort_region_count(list); i++) {
+        uint64_t start = all[i].start[d], ahead = ORTHANT_MIN(all[i].steps[d], list->space->layout.extent[d] - start);
+        if (memchr(wanted + start, true, ahead) || memchr(wanted, true, all[i].steps[d] - ahead)) all[kept++] = all[i];
+    }
+    list->regions->size = kept * sizeof *all;
+}
+
+static int largest_first(const void *first, const void *second) {
+    const ort_kept_region *a = first, *b = second;
+    if (a->cells != b->cells) return a->cells > b->cells ? -1 : 1;
+    for (unsigned d = 0; d < ORTHANT_MAX_DIMENSIONS; d++)
+        if (a->start[d] != b->start[d]) return a->start[d] < b->start[d] ? -1 : 1;
+    if (a->certainty_high != b->certainty_high) return a->certainty_high > b->certainty_high ? -1 : 1;
+    return memcmp(a->steps, b->steps, sizeof a->steps);
+}
+
+typedef struct listing {
+    ort_work *work;
+    ort_results *results;
+    int64_t *offsets;
+} listing;
+
+static void *lasting(const listing *out, size_t size) {
+    return ort_trap_memory(&out->work->trap, ort_results_allocate(out->results, size));
+}
+
+static const char *lasting_text(const listing *out, const char *text) {
+    return memcpy(lasting(out, strlen(text) + 1), text, strlen(text) + 1);
+}
+
+static ort_scalar *add_column(const listing *out, const char *name, ort_type type, const ort_clock *clock) {
+    ort_result *result = out->results->items;
+    ort_scalar *values = lasting(out, (size_t)(out->offsets[1] + 1) * sizeof *values);
+    result->fields[result->field_count++] = (ort_array){lasting_text(out, name),
+                                                        type,
+                                                        .is_column = true,
+                                                        .depth = 1,
+                                                        .levels = {{out->offsets}},
+                                                        .data = values,
+                                                        .calendar = clock ? clock->calendar : ORTHANT_STANDARD,
+                                                        .is_time = clock != NULL};
+    return values;
+}
+
+static void add_measures(const listing *out, const ort_region_list *list) {
+    ort_scalar *cells = add_column(out, "cells", ORTHANT_INT, NULL);
+    ort_scalar *sure = list->is_lossy ? add_column(out, "sure_cells", ORTHANT_INT, NULL) : NULL;
+    ort_scalar *certainty = add_column(out, "certainty", ORTHANT_FLOAT, NULL);
+    ort_scalar *low = list->is_lossy ? add_column(out, "certainty_low", ORTHANT_FLOAT, NULL) : NULL;
+    ort_scalar *high = list->is_lossy ? add_column(out, "certainty_high", ORTHANT_FLOAT, NULL) : NULL;
+    for (size_t i = 0; i < ort_region_count(list); i++) {
+        const ort_kept_region *region = &ort_regions_of(list)[i];
+        cells[i].i = (int64_t)region->cells;
+        certainty[i].f = ort_certainty_of(region);
+        if (!sure || !low || !high) continue;
+        sure[i].i = (int64_t)region->sure_cells;
+        low[i].f = region->certainty_low;
+        high[i].f = region->certainty_high;
+    }
+}
+
+static void list_regions(ort_work *work, const char *name, const ort_region_list *list, ort_results *results) {
+    enum { MOST_MEASURES = 5 };
+    const ort_loop_space *space = list->space;
+    listing out = {work, results};
+    ort_result_spec *spec = ort_trap_memory(&work->trap, ort_arena_zeroed(&results->program->arena, sizeof *spec));
+    *spec = (ort_result_spec){lasting_text(&out, name), .kind = ORTHANT_RESULT_REGIONS, .space = space};
+    results->program->results = spec;
+    results->program->result_count = 1;
+    results->items = lasting(&out, sizeof *results->items);
+    *results->items =
+        (ort_result){spec, 1, .fields = lasting(&out, (MOST_MEASURES + 2 * (size_t)space->rank) * sizeof(ort_array))};
+    out.offsets = lasting(&out, 2 * sizeof *out.offsets);
+    out.offsets[1] = (int64_t)ort_region_count(list);
+    add_measures(&out, list);
+    for (unsigned d = 0; d < space->rank; d++) {
+        const ort_loop_dimension *along = &space->dimensions[d];
+        for (int upper = 0; upper < 2; upper++) {
+            ort_scalar *bounds = add_column(&out, ort_work_print(work, "%s_%s", along->name, upper ? "high" : "low"),
+                                            along->type, along->clock);
+            for (size_t i = 0; i < ort_region_count(list); i++)
+                bounds[i] = ort_region_bound(space, &ort_regions_of(list)[i], d, upper);
+        }
+    }
+}
+
+/* A script has recorded its lossy variables. Without one, they are among the sources. */
+static const char *lossy_of(ort_work *work, ort_dataset *grid, const ort_named *named) {
+    const char *recorded = json_string_value(json_object_get(ort_work_parse(work, named->facts), "bounds"));
+    json_t *bounds = ort_work_parse(work, recorded);
+    const char *from = json_string_value(json_object_get(ort_work_parse(work, named->options), "from"));
+    const ort_named *copy = NULL;
+    if (from && !recorded) ORTHANT_DO(work, ort_named_find(grid, from, &copy, ort_work_error(work)));
+    if (copy && copy->child_count) grid = ort_work_child(work, grid, copy->children);
+    for (size_t i = 0; !recorded && i < named->source_count; i++) {
+        const ort_column *source = ort_column_named(work, grid, named->sources[i].column);
+        if (source && source->facts.loss.error > 0)
+            ort_work_set(work, bounds, source->name, json_real(source->facts.loss.bound));
+    }
+    return json_object_size(bounds) ? recorded ?: ort_work_dump(work, bounds) : NULL;
+}
+
+static void find(ort_work *work, const void *context) {
+    const request *asked = context;
+    ort_results *results = asked->results;
+    const ort_named *named = classifier(work, asked->grid, asked->options->name);
+    ort_region_list list = {.regions = ort_work_buffer(work)};
+    results->program = ort_regions_space(work, asked->grid, named, &list.is_lossy);
+    list.space = &results->program->space;
+    const char *lossy = lossy_of(work, asked->grid, named);
+    if (lossy) results->program->lossy = lasting_text(&(listing){work, results}, lossy);
+    uint8_t *wanted[ORTHANT_MAX_DIMENSIONS] = {0};
+    choose_steps(work, asked, list.space, wanted);
+    results->scan = ort_regions_read(work, ort_work_child(work, asked->grid, named->children),
+                                     condition_of(work, asked->options, &list, wanted), asked->query, &list);
+    for (unsigned d = 0; d < list.space->rank; d++)
+        if (wanted[d]) keep_meeting(&list, d, wanted[d]);
+    if (ort_region_count(&list))
+        qsort(ort_regions_of(&list), ort_region_count(&list), sizeof(ort_kept_region), largest_first);
+    results->budget.left = INT64_MAX; /* the list, which is larger, has fitted */
+    list_regions(work, named->name, &list, results);
+}
+
+ort_status ort_find_regions(ort_dataset *grid, const ort_find_options *options, const ort_query_options *query,
+                            ort_results *results, ort_error *err) {
+    return ort_work_run(&(ort_work){0}, find, &(request){grid, options, query, results}, err);
+}

@@ -1,0 +1,43 @@
+#include "derive/plot.h"
+
+#include <string.h>
+
+#include "formats/out/files.h"
+#include "views/arrow_result.h"
+#include "write/output.h"
+
+typedef struct request {
+    const ort_results *results;
+    const char *file;
+    bool replace;
+} request;
+
+static const char *extension_of(ort_work *work, const char *file) {
+    static const char *const known[] = {".png", ".svg", ".pdf"};
+    const char *extension = strrchr(file, '.');
+    for (size_t i = 0; extension && i < ORTHANT_COUNT(known); i++)
+        if (strcasecmp(extension, known[i]) == 0) return known[i];
+    ort_raise(work, ORTHANT_INVALID, "cannot draw '%s': a plot is a .png, .svg or .pdf file", file);
+}
+
+static void plot(ort_work *work, const void *context) {
+    const request *asked = context;
+    const char *extension = extension_of(work, asked->file);
+    ort_output output = {work, ORTHANT_TO_PICTURE, asked->file, asked->replace};
+    if (asked->results) ort_work_reads(work, asked->results->program->inputs);
+    ort_output_prepare_file(&output);
+    if (!asked->results) return;
+    size_t count = asked->results->program->result_count;
+    ort_arrow_node *nodes = ort_work_zeroed(work, count, sizeof *nodes);
+    for (size_t i = 0; i < count; i++) nodes[i] = ort_arrow_result(work, asked->results, i);
+    const char *draft = ort_work_print(work, "%s/draft%s", output.folder, extension);
+    work->writing = asked->file;
+    ort_write_plot(work, draft, nodes, count);
+    ort_output_publish(&output, draft);
+    work->writing = NULL;
+}
+
+ort_status ort_plot(const ort_results *results, const char *file, const ort_operation_options *options,
+                    ort_error *err) {
+    return ort_operate(options, plot, &(request){results, file, options->replace}, err);
+}

@@ -1,0 +1,142 @@
+#include "derive/subset.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "abstracts/kind.h"
+#include "dataset/archived.h"
+#include "dataset/coarse.h"
+#include "definitions/list.h"
+#include "formats/out/attributes.h"
+#include "formats/stored_grid.h"
+#include "store/tape/recall.h"
+#include "views/crop.h"
+#include "views/globs.h"
+#include "views/stored_rows.h"
+#include "write/commit.h"
+#include "write/output.h"
+
+typedef struct request {
+    ort_dataset *dataset;
+    const char *out;
+    const ort_subset_options *options;
+} request;
+
+static bool *choose(ort_work *work, const request *asked, const char **names, size_t count) {
+    return ort_choose_by_globs(work, asked->options->columns, asked->options->column_count, names, count,
+                               asked->dataset->is_grid);
+}
+
+static ort_rows *chosen_rows(ort_work *work, const request *asked, ort_computed *condition, bool with_files) {
+    ort_event_choice choice = ort_choose_all_events(work, asked->dataset, with_files, NULL);
+    const char **names = ort_work_zeroed(work, choice.column_count, sizeof *names);
+    for (size_t i = 0; i < choice.column_count; i++) names[i] = choice.columns[i]->name;
+    const bool *chosen = choose(work, asked, names, choice.column_count);
+    size_t kept = 0;
+    for (size_t i = 0; i < choice.column_count; i++)
+        if (chosen[i] || strcmp(names[i], ORTHANT_FILE_COLUMN) == 0) choice.columns[kept++] = choice.columns[i];
+    choice.column_count = kept;
+    choice.condition = condition;
+    choice.first_row = asked->options->first_row;
+    choice.end_row = asked->options->end_row;
+    return ort_rows_of_events(work, &choice);
+}
+
+static ort_computed *condition_of(ort_work *work, const request *asked) {
+    const ort_subset_options *options = asked->options;
+    return options->where ? ort_computed_open(work, asked->dataset, options->where, &options->operation.query, true)
+                          : NULL;
+}
+
+ort_rows *ort_subset_rows(ort_work *work, ort_dataset *dataset, const ort_subset_options *options) {
+    request asked = {dataset, NULL, options};
+    return chosen_rows(work, &asked, condition_of(work, &asked), false);
+}
+
+/* With a condition, its script says what is wanted from tape. */
+static void foresee_whole(ort_work *work, ort_dataset *dataset, const char *name) {
+    const ort_column *column;
+    if (!dataset->store->has_tape) return;
+    ORTHANT_DO(work, ort_dataset_find(dataset, name, &column, ort_work_error(work)));
+    if (column) ORTHANT_DO(work, ort_dataset_foresee(dataset, column, NULL, ort_work_error(work)));
+}
+
+static void subset_events(ort_output *output, const request *asked, ort_computed *condition) {
+    ort_work *work = output->work;
+    ort_rows *rows = chosen_rows(work, asked, condition, output->dataset);
+    rows->origin = "a subset";
+    for (size_t i = 0; condition && i < rows->column_count; i++)
+        ort_state_lossy(work, &rows->columns[i].field.attributes, condition->facts.lossy);
+    for (size_t i = 0; !condition && i < rows->column_count; i++)
+        foresee_whole(work, asked->dataset, rows->columns[i].field.name);
+    ort_output_rows(output, rows, condition ? NULL : ort_work_provenance(work, asked->dataset));
+}
+
+static void subset_grid(ort_output *output, const request *asked, ort_computed *condition) {
+    ort_work *work = output->work;
+    ort_grid *grid = ort_work_grid(work, asked->dataset);
+    const char **names = ort_work_zeroed(work, grid->variable_count, sizeof *names);
+    for (size_t i = 0; i < grid->variable_count; i++) names[i] = grid->variables[i].name;
+    bool *chosen = choose(work, asked, names, grid->variable_count);
+    uint8_t *uses = ort_work_zeroed(work, grid->variable_count, sizeof *uses);
+    for (size_t i = 0; i < grid->variable_count; i++)
+        if (chosen[i]) ORTHANT_DO(work, ort_cf_mark_uses(grid, i, uses, ort_work_error(work)));
+    for (size_t i = 0; !condition && i < grid->variable_count; i++)
+        if (chosen[i] || uses[i]) ORTHANT_DO(work, ort_stored_grid_foresee(grid, i, NULL, ort_work_error(work)));
+    if (condition) grid = ort_grid_cropped(work, grid, condition, chosen, uses);
+    if (asked->options->column_count) {
+        ort_assembly *some = ort_assembly_make(work, grid->attributes);
+        for (size_t i = 0; i < grid->variable_count; i++)
+            if (chosen[i] || uses[i]) ort_assembly_borrow(some, grid, i);
+        grid = &some->grid;
+    }
+    ort_output_grid(output, grid, condition ? NULL : ort_work_provenance(work, asked->dataset));
+}
+
+static ort_dataset *open_level(ort_work *work, ort_dataset *dataset, uint64_t level) {
+    const ort_named *all, *pyramid = NULL;
+    size_t count;
+    ORTHANT_DO(work, ort_named_list(dataset, &all, &count, ort_work_error(work)));
+    for (size_t i = 0; i < count; i++) {
+        if (strcmp(all[i].kind, ORTHANT_PYRAMID_KIND) != 0) continue;
+        if (pyramid)
+            ort_raise(work, ORTHANT_INVALID, "the dataset has several pyramids; name the level as DATASET#%s.%" PRIu64,
+                      pyramid->name, level);
+        pyramid = &all[i];
+    }
+    if (!pyramid)
+        ort_raise(work, ORTHANT_INVALID,
+                  "--level needs a pyramid: make one with 'orthant abstract DATASET NAME --pyramid'");
+    if (level > pyramid->child_count)
+        ort_raise(work, ORTHANT_INVALID, "there is no level %" PRIu64 ": the last of pyramid '%s' is %zu", level,
+                  pyramid->name, pyramid->child_count);
+    ORTHANT_DO(work, ort_named_require(dataset, pyramid->name, &pyramid, ort_work_error(work)));
+    return ort_work_child(work, dataset, &pyramid->children[level - 1]);
+}
+
+static void subset(ort_work *work, const void *context) {
+    request *asked = ort_work_copy(work, context, sizeof *asked);
+    const ort_subset_options *options = asked->options;
+    ort_work_reads_dataset(work, asked->dataset);
+    ort_dataset *source = asked->dataset;
+    if (options->level) asked->dataset = open_level(work, asked->dataset, options->level);
+    ort_computed *condition = condition_of(work, asked);
+    if (condition) ort_work_reads(work, condition->facts.inputs);
+    ort_output *output = ort_output_open(work, asked->out, options->operation.replace);
+    if (output->dataset)
+        ort_work_define(work, output->dataset, ort_definitions_for_copy(work, source, !condition && !options->level));
+    (asked->dataset->is_grid ? subset_grid : subset_events)(output, asked, condition);
+}
+
+ort_status ort_parse_level(const char *text, uint64_t *out, ort_error *err) {
+    *out = 0;
+    if (strcmp(text, "0") == 0 || ort_parse_count("--level", text, INT64_MAX, out, err) == ORTHANT_OK)
+        return ORTHANT_OK;
+    return ort_fail(err, ORTHANT_INVALID, "--level takes a whole number from 0, not '%s'", text);
+}
+
+ort_status ort_subset(ort_dataset *dataset, const char *out, const ort_subset_options *options, ort_error *err) {
+    ort_status status = ort_operate(&options->operation, subset, &(request){dataset, out, options}, err);
+    ort_tape_let_go(dataset->store);
+    return status;
+}

@@ -1,0 +1,187 @@
+#include "ingest/build.h"
+
+#include <string.h>
+
+#include "dataset/inputs.h"
+#include "dataset/packing.h"
+#include "formats/in/foreign.h"
+#include "ingest/build_events.h"
+#include "ingest/build_grid.h"
+#include "ingest/preflight.h"
+#include "ingest/target.h"
+#include "reorganize/reorganize.h"
+
+static bool is_named_like_a_grid(const char *path) {
+    static const char *const endings[] = {".nc", ".nc4", ".cdf", ".zarr", ".zarr/", ".grib", ".grb", ".grib2", ".grb2"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < ORTHANT_COUNT(endings); i++)
+        if (strcasecmp(ending, endings[i]) == 0) return true;
+    return false;
+}
+
+/* The first file that is of a known kind decides. If none is, the name only chooses who says what is wrong. */
+static bool files_hold_a_grid(const ort_words *files) {
+    for (size_t i = 0; i < files->count; i++) {
+        ort_file_kind kind = ort_file_kind_of(files->items[i], &(ort_error){0});
+        if (kind != ORTHANT_UNKNOWN_FILE) return kind != ORTHANT_EVENT_FILE;
+    }
+    return is_named_like_a_grid(files->items[0]);
+}
+
+static ort_status check_not_foreign(const ort_words *files, ort_error *err) {
+    for (size_t i = 0; i < files->count; i++)
+        if (ort_file_kind_of(files->items[i], &(ort_error){0}) != ORTHANT_UNKNOWN_FILE) return ORTHANT_OK;
+    const char *what = ort_foreign_file(files->items[0]);
+    const char *kinds = is_named_like_a_grid(files->items[0]) ? "NetCDF" : "ROOT, Parquet, Arrow or NetCDF";
+    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s' is not a %s file: %s", files->items[0], kinds, what)
+                : ORTHANT_OK;
+}
+
+static const char *option_for_events(const ort_build_options *options) {
+    return options->sort_by              ? "--sort-by"
+           : options->tree               ? "--tree"
+           : options->labels.count       ? "--label"
+           : options->friend_count       ? "--friend"
+           : options->pack_columns.count ? "--pack-columns"
+                                         : NULL;
+}
+
+static const char *option_for_grids(const ort_grid_choices *grid) {
+    return grid->leaf_shape           ? "--leaf-shape"
+           : grid->scheme             ? "--scheme"
+           : grid->order              ? "--order"
+           : grid->criterion          ? "--criterion"
+           : grid->spread >= 0        ? "--spread"
+           : grid->error_bounds.count ? "--error-bound"
+           : grid->transform          ? "--transform"
+           : grid->overlap            ? "--overlap"
+           : grid->ignore_valid_range ? "--ignore-valid-range"
+                                      : NULL;
+}
+
+ort_status ort_build_check_options(const ort_build_options *options, bool is_grid, ort_error *err) {
+    const char *misplaced = is_grid ? option_for_events(options) : option_for_grids(&options->grid);
+    if (misplaced)
+        return ort_fail(err, ORTHANT_INVALID, "%s is for %s, and %s", misplaced,
+                        is_grid ? "events (ROOT, Parquet or Arrow)" : "grids (NetCDF or Zarr)",
+                        options->files.count ? "these files are not"
+                        : is_grid            ? "this is a grid"
+                                             : "these are events");
+    if (options->grid.criterion && options->grid.spread >= 0)
+        return ort_fail(err, ORTHANT_INVALID, "give --spread or --criterion, not both");
+    if (options->workload.device && !options->workload.count)
+        return ort_fail(err, ORTHANT_INVALID, "--device is for the queries of a --workload, and there are none");
+    return ort_packing_check_size(options->pack_bytes, options->memory, err);
+}
+
+static json_t *name_unless(const char *name, const char *usual) {
+    return !name || strcmp(name, usual) == 0 ? json_null() : ort_json_text(name, strlen(name));
+}
+
+ort_status ort_build_choose_packing(const ort_build_options *options, json_t *provenance, ort_error *err) {
+    const ort_grid_choices *grid = &options->grid;
+    if (grid->order) ORTHANT_TRY(ort_packing_set(provenance, "order", name_unless(grid->order, "morton"), err));
+    if (grid->criterion || grid->spread >= 0) {
+        ORTHANT_TRY(ort_packing_set(provenance, "criterion", name_unless(grid->criterion, "none"), err));
+        ORTHANT_TRY(
+            ort_packing_set(provenance, "spread", grid->criterion ? json_null() : json_real(grid->spread), err));
+    }
+    ORTHANT_TRY(ort_packing_set_size(provenance, options->pack_bytes, err));
+    return ort_packing_set_groups(provenance, options->pack_columns.items, options->pack_columns.count, err);
+}
+
+ort_table_options ort_build_table_options(const ort_build_options *options, const json_t *provenance) {
+    const json_t *groups = ort_packing_get(provenance, "groups");
+    return (ort_table_options){options->mode == ORTHANT_BUILD_APPEND,
+                               options->leaf_rows,
+                               options->memory,
+                               options->threads,
+                               .pack_bytes = ort_packing_size_within(provenance, options->memory),
+                               .groups = groups ? groups : json_null()};
+}
+
+ort_status ort_build_check_target(const ort_dataset *dataset, ort_build_mode mode, bool is_grid, ort_error *err) {
+    const char *location = dataset->store->location;
+    if (!dataset->version || mode == ORTHANT_BUILD_REPLACE) return ORTHANT_OK;
+    if (mode == ORTHANT_BUILD_NEW)
+        return ort_fail(err, ORTHANT_CONFLICT,
+                        "dataset '%s' exists already; add to it with --append, or start again with --replace",
+                        location);
+    if (dataset->is_grid == is_grid) return ORTHANT_OK;
+    return ort_fail(err, ORTHANT_BAD_DATA, "'%s' holds %s, and the files do not", location,
+                    dataset->is_grid ? "a grid" : "events");
+}
+
+ort_upkeep ort_build_upkeep(const ort_build_options *options) {
+    for (size_t i = 0; i < options->abstracts.count; i++) {
+        options->abstracts.items[i].replace = options->mode == ORTHANT_BUILD_REPLACE;
+        options->abstracts.items[i].may_repeat = options->mode == ORTHANT_BUILD_APPEND;
+    }
+    return (ort_upkeep){options->threads, options->on_message, options->context, options->abstracts, options->memory};
+}
+
+static ort_status build_draft(const char *location, const ort_build_options *options, void *summary, ort_error *err) {
+    return ort_build(location, options, summary, err);
+}
+
+static ort_status fill(ort_dataset *dataset, const ort_build_options *options, bool is_grid,
+                       ort_build_progress *summary, ort_error *err) {
+    if (!options->workload.count && !options->sort_by)
+        return (is_grid ? ort_build_grid : ort_build_events)(dataset, options, summary, err);
+    ort_build_options drafting = *options;
+    if (options->mode == ORTHANT_BUILD_APPEND) drafting.known = dataset;
+    ort_reorganized done = {0};
+    ort_status status = ort_build_for_workload(dataset, &drafting, build_draft, summary, &done, err);
+    summary->size.bytes_written = done.bytes_written;
+    return summary->is_unchanged ? ORTHANT_OK : status; /* there was no draft to open then */
+}
+
+/* The writer has counted only a draft's rows, or no defined columns. */
+static ort_status count_appended(const ort_dataset *dataset, ort_build_progress *summary, ort_error *err) {
+    ort_dataset *grown;
+    ORTHANT_TRY(ort_dataset_open_in(dataset->store, dataset->version + 1, &grown, err));
+    summary->size.rows = ort_dataset_rows(grown);
+    summary->size.columns = grown->column_count - 1; /* that of files is hidden */
+    ort_dataset_close(grown);
+    return ORTHANT_OK;
+}
+
+static ort_status check_apart(const char *location, ort_words files, ort_error *err) {
+    for (size_t i = 0; i < files.count; i++) ORTHANT_TRY(ort_check_apart(location, files.items[i], err));
+    return ORTHANT_OK;
+}
+
+typedef struct request {
+    const char *location;
+    const ort_build_options *options;
+    bool is_grid;
+    ort_build_progress *summary;
+    ort_race *race;
+} request;
+
+static void build(ort_work *work, const void *context) {
+    const request *asked = context;
+    const ort_build_options *options = asked->options;
+    ort_error *err = ort_work_error(work);
+    ort_dataset *dataset = ort_open_target(work, asked->location, options, asked->is_grid, asked->race);
+    if (!options->deferring && !options->deferred.count) {
+        ORTHANT_DO(work, check_apart(dataset->store->location, options->files, err));
+        for (size_t i = 0; i < options->friend_count; i++)
+            ORTHANT_DO(work, check_apart(dataset->store->location, options->friends[i], err));
+    }
+    if (!asked->is_grid) ORTHANT_DO(work, ort_rehearse_build(options, err));
+    *asked->summary = (ort_build_progress){0};
+    ORTHANT_DO(work, fill(dataset, options, asked->is_grid, asked->summary, err));
+    bool appends_events = !asked->is_grid && options->mode == ORTHANT_BUILD_APPEND && !asked->summary->is_unchanged;
+    if (appends_events && (options->sort_by || dataset->upkeep->viewed))
+        ORTHANT_DO(work, count_appended(dataset, asked->summary, err));
+}
+
+ort_status ort_build(const char *location, const ort_build_options *options, ort_build_progress *summary,
+                     ort_error *err) {
+    if (!options->skip_bad) ORTHANT_TRY(check_not_foreign(&options->files, err));
+    bool is_grid = files_hold_a_grid(&options->files);
+    ORTHANT_TRY(ort_build_check_options(options, is_grid, err));
+    ort_race race;
+    return ort_run_until_won(options, &race, build, &(request){location, options, is_grid, summary, &race}, err);
+}

@@ -1,0 +1,8 @@
+/* preflight.h: what a build does after it has read its files can fail on a misspelt name. This finds that out first. */
+#pragma once
+
+#include "ingest/build.h"
+
+/* Tries the sort's script, the workload and the abstracts on the names and types in the files of events. It leaves
+ * whatever is wrong with the files themselves to the build. */
+ORTHANT_MUST_USE ort_status ort_rehearse_build(const ort_build_options *options, ort_error *err);

@@ -1,7 +1,0 @@
-/* drop.h: a new version without some columns. */
-#pragma once
-
-#include "ops/commit.h"
-
-ORTHANT_MUST_USE ort_status ort_drop(const char *location, const char *const *names, size_t count,
-                                     const ort_upkeep *upkeep, uint64_t *version, ort_error *err);

@@ -1,9 +1,0 @@
-/* steps.h: the steps of a dimension that "LOW..HIGH" or "VALUE" names. */
-#pragma once
-
-#include "formats/out/work.h"
-#include "plan/loop.h"
-
-/* Clears `wanted`, a byte for each step, where the range does not hold. */
-void ort_narrow_steps(ort_work *work, const ort_loop_dimension *dimension, bool is_longitude, const char *range,
-                      uint8_t *wanted, uint64_t steps);

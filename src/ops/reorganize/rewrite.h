@@ -1,8 +1,0 @@
-/* rewrite.h: commits one dataset's values as the next version of another, or of itself, in a given arrangement. */
-#pragma once
-
-#include "ops/reorganize/arrangement.h"
-
-/* Gives the bytes of its packs. */
-uint64_t ort_rewrite(ort_work *work, ort_dataset *from, ort_dataset *into, const ort_arrangement *arrangement,
-                     const ort_build_options *options);

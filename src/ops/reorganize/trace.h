@@ -1,7 +1,0 @@
-/* trace.h: follows a query through the dataset as it is, and tries it on a few leaves. */
-#pragma once
-
-#include "ops/reorganize/demand.h"
-
-/* Sets the loop's points, and what its needs take where they are read. */
-void ort_trace(ort_work *work, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop);

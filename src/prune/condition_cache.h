@@ -1,0 +1,22 @@
+/* condition_cache.h: what earlier queries found by reading, and kept in the cache: the leaves in which a condition
+ * holds for no item, or a check fails for none. Each page of leaves is kept with its fingerprint, so what is remembered
+ * can never go out of date: other data, or another condition, has another fingerprint. */
+#pragma once
+
+#include "plan/program.h"
+
+/* For the mask of a filter, or the fault of a check, over `domain`. */
+static inline bool ort_is_memorable(const ort_node *domain, const ort_node *node) { return node->domain == domain; }
+
+/* Confines the program by all that is remembered of the dataset in `store`. If the cache cannot be read, that is
+ * nothing. */
+ORTHANT_MUST_USE ort_status ort_recall(ort_program *program, const ort_store *store, ort_error *err);
+
+/* That the node in `slot` was 0 throughout a leaf. */
+typedef struct ort_lesson {
+    uint64_t slot, code;
+} ort_lesson;
+
+/* Adds to what is remembered, and reorders `lessons`. `*kept` is false if the cache would not take it all. */
+ORTHANT_MUST_USE ort_status ort_remember(ort_program *program, const ort_store *store, ort_buffer *lessons, bool *kept,
+                                         ort_error *err);

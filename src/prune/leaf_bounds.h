@@ -1,0 +1,8 @@
+/* leaf_bounds.h: what the abstracts of a leaf say of the entries that it would give a sink. */
+#pragma once
+
+#include "prune/pruner.h"
+#include "result/bounds.h"
+
+/* Adds the shares of the pruner's leaf to the sink's tally. False if its groups cannot be told without reading it. */
+bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally);

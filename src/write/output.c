@@ -1,0 +1,279 @@
+#include "write/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/threads.h"
+#include "dataset/inputs.h"
+#include "dataset/provenance.h"
+#include "formats/out/counters.h"
+#include "formats/out/files.h"
+#include "formats/stored_grid.h"
+#include "views/stored_rows.h"
+#include "write/commit.h"
+#include "write/grid_writer.h"
+#include "write/replaced.h"
+#include "write/table_writer.h"
+
+enum { MEMORY = 1 << 30, OPEN_FOLDERS = 16 };
+
+typedef struct operation {
+    const ort_operation_options *options;
+    void (*task)(ort_work *, const void *);
+    const void *context;
+} operation;
+
+static void operate(ort_work *work, const void *context) {
+    const operation *self = context;
+    const ort_query_options *query = &self->options->query;
+    if (self->options->queried) ort_work_reads_dataset(work, self->options->queried);
+    for (size_t i = 0; i < query->other_count; i++) ort_work_reads_dataset(work, query->others[i].dataset);
+    self->task(work, self->context);
+}
+
+ort_status ort_operate(const ort_operation_options *options, void (*task)(ort_work *, const void *),
+                       const void *context, ort_error *err) {
+    ort_work work = {options->query.threads, options->query.on_warning, options->query.context};
+    return ort_work_run(&work, operate, &(operation){options, task, context}, err);
+}
+
+static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
+static void close_grid(void *grid) { ((ort_grid *)grid)->close(grid); }
+static void close_writer(void *writer) { ort_table_writer_close(writer); }
+
+ort_dataset *ort_work_dataset(ort_work *work, const char *location) {
+    ort_dataset *dataset;
+    ORTHANT_DO(work, ort_dataset_load(location, &dataset, ort_work_error(work)));
+    ort_work_defer(work, close_dataset, dataset);
+    return dataset;
+}
+
+ort_grid *ort_work_grid(ort_work *work, ort_dataset *dataset) {
+    ort_grid *grid;
+    ORTHANT_DO(work, ort_grid_of_dataset(dataset, work->threads, &grid, ort_work_error(work)));
+    ort_work_defer(work, close_grid, grid);
+    return grid;
+}
+
+json_t *ort_work_provenance(ort_work *work, ort_dataset *dataset) {
+    json_t *provenance;
+    ORTHANT_DO(work, ort_provenance_load(dataset, &provenance, ort_work_error(work)));
+    return ort_work_json(work, provenance);
+}
+
+const char *ort_new_column_name(ort_work *work, const ort_dataset *dataset, const char *name) {
+    if (!*name || *name == '.' || ort_text_valid_prefix(name, strlen(name)) < strlen(name))
+        ort_raise(work, ORTHANT_INVALID, "a name is UTF-8 text that does not start with a dot, and '%s' is not", name);
+    char *stored = ort_work_print(work, "%s", name);
+    for (char *dot = stored; (dot = strchr(dot, '.'));) *dot = '_';
+    for (size_t d = 0; dataset->is_grid && d < dataset->dimension_count; d++)
+        if (strcmp(stored, dataset->dimensions[d].name) == 0)
+            ort_raise(work, ORTHANT_INVALID, "'%s' is a dimension; choose another name", name);
+    return stored;
+}
+
+static ort_output_kind kind_of(ort_work *work, const char *location) {
+    static const char *const known[] = {"", ".nc", ".zarr", ".parquet", ".root", ".csv"};
+    /* A dataset under such a name would be a surprise. */
+    static const char *const foreign[] = {".arrow", ".cdf",  ".feather", ".grb",  ".grib", ".gz", ".h5",
+                                          ".hdf5",  ".json", ".nc4",     ".npy",  ".npz",  ".pq", ".py",
+                                          ".tif",   ".tsv",  ".txt",     ".xlsx", ".zip"};
+    const char *extension = strrchr(location, '.');
+    for (size_t i = 0; extension && !ort_store_has_scheme(location) && i < ORTHANT_COUNT(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0)
+            ort_raise(work, ORTHANT_INVALID,
+                      "cannot write '%s': an output is a dataset, or a .nc, .zarr, .parquet, .root or .csv file",
+                      location);
+    for (size_t i = 0; extension && i < ORTHANT_COUNT(known); i++)
+        if (strcasecmp(extension, known[i]) == 0) return (ort_output_kind)i;
+    return ORTHANT_TO_DATASET;
+}
+
+static _Noreturn void refuse_existing(const ort_output *output) {
+    ort_raise(output->work, ORTHANT_CONFLICT, "'%s' exists already; --replace overwrites it", output->location);
+}
+
+static void check_inputs(const ort_output *output) {
+    ORTHANT_DO(output->work, ort_inputs_check(output->work->inputs, output->location, ort_work_error(output->work)));
+}
+
+/* Gives whether a folder is there. */
+static bool check_file(const ort_output *output) {
+    struct stat facts;
+    if (lstat(output->location, &facts) != 0) return false;
+    if (!output->replace) refuse_existing(output);
+    return ort_check_replaceable(output->work, output->location, output->kind == ORTHANT_TO_ZARR);
+}
+
+void ort_output_prepare_file(ort_output *output) {
+    ort_work *work = output->work;
+    if (ort_store_has_scheme(output->location))
+        ort_raise(work, ORTHANT_INVALID, "files are written to local paths only");
+    check_inputs(output);
+    check_file(output);
+    const char *path = output->location = ort_link_target(work, output->location);
+    int parent = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
+    if (access(ort_work_print(work, "%.*s.", parent, path), W_OK) != 0)
+        ort_raise(work, ORTHANT_IO, "cannot write '%s': %s", path, ort_cause(errno));
+    output->folder = ort_work_folder(work, ort_work_print(work, "%.*s.orthant-", parent, path));
+}
+
+static ort_output *open_dataset(ort_output *output, const char *location) {
+    ORTHANT_DO(output->work, ort_dataset_open_to_write(location, &output->dataset, ort_work_error(output->work)));
+    ort_work_defer(output->work, close_dataset, output->dataset);
+    output->location = output->dataset->store->location; /* which has no password in it */
+    return output;
+}
+
+ort_output *ort_output_open(ort_work *work, const char *location, bool replace) {
+    char *path = ort_work_print(work, "%s", location);
+    for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';) path[--size] = 0;
+    ort_output *output = ort_work_copy(work, &(ort_output){work, kind_of(work, path), path, replace}, sizeof *output);
+    if (output->kind == ORTHANT_TO_DATASET) {
+        check_inputs(open_dataset(output, location));
+        if (output->dataset->version && !replace) refuse_existing(output);
+        ort_work_define(work, output->dataset, NULL);
+        return output;
+    }
+    ort_output_prepare_file(output);
+    return output;
+}
+
+static void open_only(ort_work *work, const void *context) {
+    const ort_output *output = context;
+    ort_output_open(work, output->location, output->replace);
+}
+
+ort_status ort_output_check(const char *out, const ort_operation_options *options, ort_error *err) {
+    return ort_operate(options, open_only, &(ort_output){.location = out, .replace = options->replace}, err);
+}
+
+ort_output *ort_output_scratch(ort_work *work, const ort_output *beside) {
+    const char *parent = beside->folder ? beside->folder : ort_spill_folder();
+    const char *folder = ort_work_folder(work, ort_work_print(work, "%s/orthant-", parent));
+    return open_dataset(ort_work_copy(work, &(ort_output){work, ORTHANT_TO_DATASET}, sizeof(ort_output)),
+                        ort_work_print(work, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder));
+}
+
+static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
+    (void)facts, (void)kind, (void)place;
+    int file = open(path, O_RDONLY | O_CLOEXEC), outcome = file < 0 || fsync(file) != 0 ? errno : 0;
+    if (file >= 0) close(file);
+    return outcome;
+}
+
+void ort_output_publish(const ort_output *output, const char *draft) {
+    ort_work *work = output->work;
+    int problem = nftw(draft, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+    if (problem) ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem < 0 ? errno : problem));
+    ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
+    check_inputs(output);
+    bool swapping = check_file(output);
+    ort_inherit_access(work, output->location, draft);
+    if (renameat2(AT_FDCWD, draft, AT_FDCWD, output->location,
+                  swapping          ? RENAME_EXCHANGE
+                  : output->replace ? 0
+                                    : RENAME_NOREPLACE) == 0)
+        return;
+    if (errno == EEXIST) refuse_existing(output);
+    /* NFS and Lustre take no flags. */
+    const char *earlier = errno == EINVAL ? ort_work_print(work, "%s/earlier", output->folder) : NULL;
+    if (!earlier || (swapping && rename(output->location, earlier) != 0))
+        ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
+    if (rename(draft, output->location) == 0) return;
+    problem = errno;
+    if (swapping) rename(earlier, output->location);
+    ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem));
+}
+
+/* Either the grid or the tables. */
+static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const *tables, size_t count) {
+    ort_work *work = output->work;
+    const char *draft = ort_work_print(work, "%s/draft", output->folder);
+    work->writing = output->location;
+    if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
+    for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
+    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid, true));
+    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid, false));
+    else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(work, draft, *tables);
+    else ort_write_tables(work, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
+    ort_output_publish(output, draft);
+    work->writing = NULL;
+}
+
+static const ort_buffer *provenance_text(ort_work *work, const json_t *provenance) {
+    ort_buffer *text = ort_work_buffer(work);
+    ort_provenance_write(provenance, text);
+    ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
+    return text;
+}
+
+static json_t *fresh_provenance(ort_work *work, const char *attributes) {
+    json_t *provenance = ort_work_provenance(work, NULL);
+    ort_work_set(work, provenance, "attributes", json_incref(ort_work_parse(work, attributes)));
+    return provenance;
+}
+
+void ort_store_grid(ort_work *work, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding) {
+    ort_work_keep_up(work, dataset);
+    ort_grid_options options = {adding ? ORTHANT_GRID_ADD : ORTHANT_GRID_ANEW, .spread = -1, .memory = MEMORY,
+                                .threads = work->threads};
+    if (!provenance) provenance = fresh_provenance(work, grid->attributes);
+    ORTHANT_DO(work,
+               ort_grid_write(dataset, grid, &options, provenance_text(work, provenance), NULL, ort_work_error(work)));
+}
+
+void ort_store_rows(ort_work *work, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding) {
+    ort_error *err = ort_work_error(work);
+    ort_work_keep_up(work, dataset);
+    ort_table_writer *writer;
+    ORTHANT_DO(work, ort_table_writer_open(
+                         dataset, &(ort_table_options){.memory = MEMORY, .threads = work->threads, .adding = adding},
+                         &writer, err));
+    ort_work_defer(work, close_writer, writer);
+    ort_rows_describe(rows);
+    ORTHANT_DO(work, ort_table_writer_declare(writer, &rows->batch, rows->name, err));
+    for (const ort_batch *batch; (batch = ort_rows_next(rows));)
+        ORTHANT_DO(work, ort_table_writer_add(writer, batch, err));
+    if (!provenance) {
+        /* The sources must add up to the rows, or those of a later append would be misplaced. */
+        provenance = fresh_provenance(work, rows->attributes);
+        ort_work_append(work, json_object_get(provenance, "sources"),
+                        json_pack("{sssI}", "file", rows->origin, "rows", (json_int_t)rows->given));
+    }
+    ORTHANT_DO(work, ort_table_writer_commit(writer, provenance_text(work, provenance), err));
+}
+
+/* Another dataset has the default layout. */
+static void forget_packing(json_t *provenance) { json_object_del(provenance, "packing"); }
+
+void ort_output_grid(ort_output *output, ort_grid *grid, json_t *provenance) {
+    forget_packing(provenance);
+    if (output->dataset) ort_store_grid(output->work, output->dataset, grid, provenance, false);
+    else if (ort_output_holds_tables(output)) ort_output_rows(output, ort_rows_of_grid(output->work, grid), NULL);
+    else write_file(output, grid, NULL, 0);
+}
+
+/* A dimension needs its length first, so the rows pass through a dataset. */
+static ort_grid *spool(const ort_output *output, ort_rows *rows) {
+    ort_work *work = output->work;
+    ort_rows_leave_out_lists(rows, output->kind == ORTHANT_TO_ZARR ? "Zarr" : "NetCDF");
+    ort_output *scratch = ort_output_scratch(work, output);
+    ort_store_rows(work, scratch->dataset, rows, NULL, false);
+    return ort_grid_of_events(work, ort_work_dataset(work, scratch->location), rows->attributes);
+}
+
+void ort_output_rows(ort_output *output, ort_rows *rows, json_t *provenance) {
+    forget_packing(provenance);
+    if (output->dataset) ort_store_rows(output->work, output->dataset, rows, provenance, false);
+    else write_file(output, ort_output_holds_tables(output) ? NULL : spool(output, rows), &rows, 1);
+}
+
+void ort_output_root(ort_output *output, ort_rows *const *tables, size_t count) {
+    write_file(output, NULL, tables, count);
+}
