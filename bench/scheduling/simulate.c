@@ -158,8 +158,9 @@ static void deal(job *of) {
 }
 
 static void arrive(job *added) {
-    ort_demand *demands = zeroed((size_t)added->count, sizeof *demands);
-    for (int i = 0; i < added->count; i++) demands[i] = (ort_demand){(uint64_t)added->first + (uint64_t)i + 1, 1};
+    ort_placement_demand *demands = zeroed((size_t)added->count, sizeof *demands);
+    for (int i = 0; i < added->count; i++)
+        demands[i] = (ort_placement_demand){(uint64_t)added->first + (uint64_t)i + 1, 1};
     added->left = added->count;
     added->given = zeroed((size_t)world.node_count, sizeof *added->given);
     added->placer = ort_placer_make(&world.policy, &world.table, demands, (size_t)added->count);

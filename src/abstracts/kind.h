@@ -21,7 +21,7 @@ typedef struct ort_abstract_flag {
 } ort_abstract_flag;
 
 typedef struct ort_abstract_job {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset; /* the version that the abstract is for; read it like any other */
     const char *name;
     /* By their flags' names; "columns" is text too, and "set" an array. They are stored, and given again to each
@@ -57,7 +57,7 @@ typedef struct ort_abstract_kind {
      * `given` to `make`, and lives until that is done. */
     ort_leaf_watcher (*watch)(ort_abstract_job *job);
     /* May be NULL. Adds the share of one box to `out`, on a node, with a job that cannot write. */
-    void (*share)(ort_abstract_job *job, size_t part, const ort_box *box, ort_buffer *out);
+    void (*partial)(ort_abstract_job *job, size_t part, const ort_box *box, ort_buffer *out);
     /* May be NULL. Raises what `make` would for the columns' names and types, with a job that cannot read or write. */
     void (*check)(ort_abstract_job *job);
     bool comes_last; /* it may be made from an abstract of another kind */
@@ -82,4 +82,4 @@ size_t ort_job_write_piece(ort_abstract_job *job, const ort_buffer *bytes);
 size_t ort_job_keep_piece(ort_abstract_job *job, const ort_ref *piece);
 
 /* A child of any abstract, to be read. */
-ort_dataset *ort_work_child(ort_work *work, const ort_dataset *dataset, const ort_ref *manifest);
+ort_dataset *ort_scope_child(ort_scope *scope, const ort_dataset *dataset, const ort_ref *manifest);

@@ -25,21 +25,21 @@ static ort_status read_later(void *context, const ort_box *box, void *out, uint8
 }
 
 /* With it come its coordinates, and the variables that its attributes name as such. */
-static void choose(ort_work *work, const ort_grid *grid, int variable, bool *chosen) {
+static void choose(ort_scope *scope, const ort_grid *grid, int variable, bool *chosen) {
     static const char *const references[] = {"coordinates", "bounds", "climatology", "grid_mapping"};
     if (variable < 0 || chosen[variable]) return;
     chosen[variable] = true;
     const ort_grid_variable *own = &grid->variables[variable];
     for (unsigned d = 0; d < own->facts.rank; d++)
-        choose(work, grid, ort_grid_find(grid, grid->dimensions[own->facts.dimensions[d]].name), chosen);
-    const json_t *attributes = ort_work_parse(work, own->attributes);
+        choose(scope, grid, ort_grid_find(grid, grid->dimensions[own->facts.dimensions[d]].name), chosen);
+    const json_t *attributes = ort_scope_parse(scope, own->attributes);
     for (size_t i = 0; i < ORTHANT_COUNT(references); i++)
-        for (char *names = ort_work_print(work, "%s", ort_attribute_text(attributes, references[i])); names;)
-            choose(work, grid, ort_grid_find(grid, strsep(&names, " :")), chosen);
+        for (char *names = ort_scope_print(scope, "%s", ort_attribute_text(attributes, references[i])); names;)
+            choose(scope, grid, ort_grid_find(grid, strsep(&names, " :")), chosen);
 }
 
-static ort_grid *steps_from(ort_work *work, ort_grid *grid, const bool *chosen, uint64_t first) {
-    ort_assembly *later = ort_assembly_make(work, grid->attributes);
+static ort_grid *steps_from(ort_scope *scope, ort_grid *grid, const bool *chosen, uint64_t first) {
+    ort_assembly *later = ort_assembly_make(scope, grid->attributes);
     if (first) {
         const ort_dimension *growing = &grid->dimensions[grid->growing];
         ort_assembly_dimension(later, growing->name, growing->length - first);
@@ -47,16 +47,16 @@ static ort_grid *steps_from(ort_work *work, ort_grid *grid, const bool *chosen, 
     for (size_t i = 0; i < grid->variable_count; i++)
         if (chosen[i])
             ort_assembly_add(later, ort_assembly_adopt(later, grid, grid->variables[i]), read_later,
-                             ort_work_copy(work, &(later_steps){grid, i, first}, sizeof(later_steps)));
+                             ort_scope_copy(scope, &(later_steps){grid, i, first}, sizeof(later_steps)));
     return &later->grid;
 }
 
 /* In the order of the names, as a dataset's columns are. */
 static const ort_layout *layouts_of(ort_abstract_job *job, const ort_grid *grid, const bool *chosen) {
-    ort_layout *layouts = ort_work_zeroed(job->work, grid->variable_count, sizeof *layouts), *next = layouts;
+    ort_layout *layouts = ort_scope_zeroed(job->scope, grid->variable_count, sizeof *layouts), *next = layouts;
     for (size_t i = 0; i < job->dataset->column_count; i++) {
         const ort_column *column;
-        ORTHANT_DO(job->work, ort_dataset_column(job->dataset, i, &column, ort_work_error(job->work)));
+        ORTHANT_DO(job->scope, ort_dataset_column(job->dataset, i, &column, ort_scope_error(job->scope)));
         if (chosen[ort_grid_find(grid, column->name)]) *next++ = column->layout;
     }
     return layouts;
@@ -64,31 +64,31 @@ static const ort_layout *layouts_of(ort_abstract_job *job, const ort_grid *grid,
 
 static void note_errors(ort_abstract_job *job, ort_dataset *child, const ort_error_bound *bounds) {
     json_t *errors = json_object();
-    ort_work_set(job->work, job->facts, "error", errors);
+    ort_scope_set(job->scope, job->facts, "error", errors);
     for (const ort_column *column; bounds->variable; bounds++) {
-        ORTHANT_DO(job->work, ort_dataset_find(child, bounds->variable, &column, ort_work_error(job->work)));
-        ort_work_set(job->work, errors, bounds->variable, json_real(column->facts.loss.error));
+        ORTHANT_DO(job->scope, ort_dataset_find(child, bounds->variable, &column, ort_scope_error(job->scope)));
+        ort_scope_set(job->scope, errors, bounds->variable, json_real(column->facts.loss.error));
     }
 }
 
 static void make(ort_abstract_job *job) {
-    ort_work *work = job->work;
-    ort_error *err = ort_work_error(work);
+    ort_scope *scope = job->scope;
+    ort_error *err = ort_scope_error(scope);
     if (ort_job_option(job, "columns"))
-        ort_raise(work, ORTHANT_INVALID, "--error-bound names the variables to copy, so --columns does not apply");
+        ort_raise(scope, ORTHANT_INVALID, "--error-bound names the variables to copy, so --columns does not apply");
     ort_grid_options options = {
         .spread = -1,
-        .threads = work->threads,
+        .threads = scope->threads,
         .error_bounds = ort_job_option(job, "error-bound"),
         .transform = ort_job_option(job, "transform"),
     };
     const ort_error_bound *bounds;
-    ORTHANT_DO(work, ort_error_bounds_parse(options.error_bounds, &work->arena, &bounds, err));
-    ort_grid *grid = ort_work_grid(work, job->dataset);
-    bool *chosen = ort_work_zeroed(work, grid->variable_count, sizeof *chosen);
+    ORTHANT_DO(scope, ort_error_bounds_parse(options.error_bounds, &scope->arena, &bounds, err));
+    ort_grid *grid = ort_scope_grid(scope, job->dataset);
+    bool *chosen = ort_scope_zeroed(scope, grid->variable_count, sizeof *chosen);
     for (const ort_error_bound *given = bounds; given->variable; given++) {
         ort_job_source(job, given->variable);
-        choose(work, grid, ort_grid_find(grid, given->variable), chosen);
+        choose(scope, grid, ort_grid_find(grid, given->variable), chosen);
     }
     bool appends = job->earlier && job->kept_steps && grid->growing >= 0, grows = false;
     for (size_t i = 0; i < grid->variable_count; i++) {
@@ -103,13 +103,13 @@ static void make(ort_abstract_job *job) {
     ort_grid_hosting hosting = {job->host ? job->host->bands : NULL, job->query, job->published};
     if (job->host && !appends) options.hosting = &hosting;
     ort_dataset *child = ort_job_child(job, appends ? job->earlier->children : NULL);
-    json_t *provenance = ort_work_provenance(work, NULL);
-    ort_work_set(work, provenance, "attributes", json_incref(ort_work_parse(work, grid->attributes)));
-    ort_buffer *text = ort_work_buffer(work);
+    json_t *provenance = ort_scope_provenance(scope, NULL);
+    ort_scope_set(scope, provenance, "attributes", json_incref(ort_scope_parse(scope, grid->attributes)));
+    ort_buffer *text = ort_scope_buffer(scope);
     ort_provenance_write(provenance, text);
-    ORTHANT_DO(work, ort_buffer_status(text, err));
-    ORTHANT_DO(work, ort_grid_write(child, steps_from(work, grid, chosen, appends ? job->kept_steps : 0), &options,
-                                    text, NULL, err));
+    ORTHANT_DO(scope, ort_buffer_status(text, err));
+    ORTHANT_DO(scope, ort_grid_write(child, steps_from(scope, grid, chosen, appends ? job->kept_steps : 0), &options,
+                                     text, NULL, err));
     note_errors(job, ort_job_reopen(job, child), bounds);
 }
 

@@ -13,21 +13,21 @@ typedef struct ort_abstract_host {
     /* Has every share made: for events that of each leaf of `cut`, and for a grid those of its subtrees. */
     ort_status (*open)(ort_dataset *, const char *order, const ort_layout *cut, const ort_query_options *, void **out,
                        ort_error *);
-    ort_status (*next)(void *shares, const ort_box *window, size_t *position, ort_cursor *share, ort_error *);
-    void (*close)(void *shares);
+    ort_status (*next)(void *partials, const ort_box *window, size_t *position, ort_cursor *partial, ort_error *);
+    void (*close)(void *partials);
     const struct ort_band_host *bands; /* for a kind that writes a grid of the dataset's own cells */
 } ort_abstract_host;
 
-typedef struct ort_shares ort_shares;
+typedef struct ort_partials ort_partials;
 
-/* For a job that has a host. `part` is passed to the kind's `share`. They belong to the job's work. */
-ort_shares *ort_shares_make(ort_abstract_job *job, size_t part, const ort_layout *cut);
+/* For a job that has a host. `part` is passed to the kind's `partial`. They belong to the job's work. */
+ort_partials *ort_partials_make(ort_abstract_job *job, size_t part, const ort_layout *cut);
 /* The first from `*position` on that meets the window, valid until the next call. False if there is none. */
-bool ort_shares_next(ort_work *work, const ort_shares *shares, const ort_box *window, size_t *position,
-                     ort_cursor *share);
+bool ort_partials_next(ort_scope *scope, const ort_partials *partials, const ort_box *window, size_t *position,
+                       ort_cursor *partial);
 /* Raises if the share was too short or too long. */
-void ort_share_check(ort_work *work, ort_cursor rest);
+void ort_partial_check(ort_scope *scope, ort_cursor rest);
 
 /* On a node: adds one share to `out`. */
-ORTHANT_MUST_USE ort_status ort_share_write(ort_dataset *dataset, const char *order, const ort_box *box,
-                                            const ort_query_options *options, ort_buffer *out, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_partial_write(ort_dataset *dataset, const char *order, const ort_box *box,
+                                              const ort_query_options *options, ort_buffer *out, ort_error *err);

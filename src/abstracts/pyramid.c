@@ -13,15 +13,15 @@ static bool is_halved_unasked(const ort_coarsening *self, size_t dimension) {
     if ((int)dimension == self->grid->growing || ort_coarsening_time(self, dimension) >= 0) return false;
     if (coordinate < 0) return true;
     const ort_grid_variable *variable = &self->grid->variables[coordinate];
-    const json_t *attributes = ort_work_parse(self->work, variable->attributes);
+    const json_t *attributes = ort_scope_parse(self->scope, variable->attributes);
     return variable->dtype != ORTHANT_DTYPE_STRING && !json_object_get(attributes, "positive") &&
            !ort_attribute_is(attributes, "axis", "Z");
 }
 
 static bool *choose_dimensions(const ort_coarsening *self, const char *given) {
     const ort_grid *grid = self->grid;
-    bool *halved = ort_work_zeroed(self->work, grid->dimension_count, sizeof *halved);
-    char *rest = given ? ort_work_print(self->work, "%s", given) : NULL;
+    bool *halved = ort_scope_zeroed(self->scope, grid->dimension_count, sizeof *halved);
+    char *rest = given ? ort_scope_print(self->scope, "%s", given) : NULL;
     for (char *name; (name = strsep(&rest, ","));)
         halved[ort_coarsening_dimension(self, "--along", name + strspn(name, " "))] = true;
     for (size_t i = 0; i < grid->variable_count && !given; i++)
@@ -41,11 +41,11 @@ static ort_coarsening *plan(ort_abstract_job *job) {
         if (halved[d]) longest = ORTHANT_MAX(longest, grid->dimensions[d].length);
     while (longest > (uint64_t)TOP_STEPS << levels && levels < MOST_LEVELS) levels++;
     if (given)
-        ORTHANT_DO(job->work, ort_parse_count("--levels", given, MOST_LEVELS, &levels, ort_work_error(job->work)));
+        ORTHANT_DO(job->scope, ort_parse_count("--levels", given, MOST_LEVELS, &levels, ort_scope_error(job->scope)));
     for (uint64_t level = 1; level <= levels; level++) {
         ort_coarse_axis *axes = ort_coarsening_add_level(self);
         for (size_t d = 0; d < grid->dimension_count; d++)
-            if (halved[d]) axes[d] = ort_coarse_axis_by(job->work, grid->dimensions[d].length, (uint64_t)1 << level);
+            if (halved[d]) axes[d] = ort_coarse_axis_by(job->scope, grid->dimensions[d].length, (uint64_t)1 << level);
     }
     ort_coarsening_settle(self, job);
     return self;
@@ -54,8 +54,8 @@ static ort_coarsening *plan(ort_abstract_job *job) {
 static void make(ort_abstract_job *job) { ort_coarsening_write(job->given ? job->given : plan(job), job); }
 static ort_leaf_watcher watch(ort_abstract_job *job) { return ort_coarsening_watch(plan(job), job->query.memory); }
 
-static void share(ort_abstract_job *job, size_t variable, const ort_box *box, ort_buffer *out) {
-    ort_coarsening_share(plan(job), job, variable, box, out);
+static void partial(ort_abstract_job *job, size_t variable, const ort_box *box, ort_buffer *out) {
+    ort_coarsening_partial(plan(job), job, variable, box, out);
 }
 
 const ort_abstract_kind ort_pyramid_kind = {
@@ -67,5 +67,5 @@ const ort_abstract_kind ort_pyramid_kind = {
     "  --levels N          how many (default: until at most 16 steps are left)\n",
     make,
     watch,
-    share,
+    partial,
 };

@@ -20,7 +20,7 @@ typedef struct record {
 } record;
 
 struct ort_tag_indexer {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset;
     ort_codec codec;
     ort_chunk chunk;
@@ -39,39 +39,39 @@ static void release(void *thing) {
     ort_bitmaps_free(&self->bitmaps);
 }
 
-ort_tag_indexer *ort_tag_indexer_make(ort_work *work, ort_dataset *dataset) {
-    ORTHANT_DO(work, ort_roaring_load(ort_work_error(work)));
-    ort_tag_indexer *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_tag_indexer){work, dataset, {ort_kernels_best()}, .strings = ort_work_strings(work)};
+ort_tag_indexer *ort_tag_indexer_make(ort_scope *scope, ort_dataset *dataset) {
+    ORTHANT_DO(scope, ort_roaring_load(ort_scope_error(scope)));
+    ort_tag_indexer *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_tag_indexer){scope, dataset, {ort_kernels_best()}, .strings = ort_scope_strings(scope)};
     ort_buffer **buffers[] = {&self->bytes, &self->words,   &self->body, &self->piece,
                               &self->bins,  &self->numbers, &self->spare};
-    for (size_t i = 0; i < ORTHANT_COUNT(buffers); i++) *buffers[i] = ort_work_buffer(work);
-    for (size_t i = 0; i < ORTHANT_BIN_KINDS; i++) self->records[i] = ort_work_buffer(work);
-    ort_work_defer(work, release, self);
+    for (size_t i = 0; i < ORTHANT_COUNT(buffers); i++) *buffers[i] = ort_scope_buffer(scope);
+    for (size_t i = 0; i < ORTHANT_BIN_KINDS; i++) self->records[i] = ort_scope_buffer(scope);
+    ort_scope_defer(scope, release, self);
     return self;
 }
 
 static void *room(const ort_tag_indexer *self, ort_buffer *buffer, size_t size) {
-    return ort_trap_memory(&self->work->trap, ort_buffer_reset(buffer, size));
+    return ort_trap_memory(&self->scope->trap, ort_buffer_reset(buffer, size));
 }
 
 /* As a query reads them; with no data where the leaf lacks the column. */
 static ort_values read_leaf(ort_tag_indexer *self, ort_type type, uint64_t leaf, size_t rows) {
-    ort_work *work = self->work;
-    ort_error *err = ort_work_error(work);
+    ort_scope *scope = self->scope;
+    ort_error *err = ort_scope_error(scope);
     ort_store *store = self->dataset->store;
     ort_entry entry;
-    ORTHANT_DO(work, ort_check_interrupt(err));
-    ORTHANT_DO(work, ort_page_cache_find(&self->pages, 0, leaf, &entry, err));
+    ORTHANT_DO(scope, ort_check_interrupt(err));
+    ORTHANT_DO(scope, ort_page_cache_find(&self->pages, 0, leaf, &entry, err));
     if (!entry.ref.size) return (ort_values){0};
     ort_strings_clear(self->strings);
-    ORTHANT_DO(work, ort_ref_load(store, &entry.ref, self->bytes, err));
-    ORTHANT_DO(work, ort_decode_stored(&self->codec, store, &entry.ref, self->bytes->bytes, rows, self->strings,
-                                       &self->chunk, err));
+    ORTHANT_DO(scope, ort_ref_load(store, &entry.ref, self->bytes, err));
+    ORTHANT_DO(scope, ort_decode_stored(&self->codec, store, &entry.ref, self->bytes->bytes, rows, self->strings,
+                                        &self->chunk, err));
     ort_values values = self->chunk.values;
     ort_type stored = ort_dtype_read_as(values.dtype);
     if (stored != ORTHANT_INT && stored != type)
-        ORTHANT_DO(work, ort_ref_damaged(store, &entry.ref, "the chunk does not fit its column", err));
+        ORTHANT_DO(scope, ort_ref_damaged(store, &entry.ref, "the chunk does not fit its column", err));
     ort_scalar *words = room(self, self->words, rows * sizeof *words);
     if (stored == ORTHANT_STR)
         for (size_t i = 0; i < rows; i++) words[i].i = (int64_t)ort_string_hash(((const ort_scalar *)values.data)[i].s);
@@ -103,7 +103,7 @@ static void read_records(ort_tag_indexer *self, const ort_column *column, uint64
         for (size_t i = row - leaf.start[0]; i < leaf.cells && row < first_row + rows; i++, row++) {
             unsigned kind = kind_of(type, &values, i);
             int64_t key = kind ? 0 : ort_tag_key(type, ((const int64_t *)values.data)[i]);
-            record *added = ort_trap_memory(&self->work->trap, ort_buffer_extend(self->records[kind], sizeof *added));
+            record *added = ort_trap_memory(&self->scope->trap, ort_buffer_extend(self->records[kind], sizeof *added));
             *added = (record){(uint64_t)key ^ (uint64_t)INT64_MIN, row - first_row};
         }
     }
@@ -112,7 +112,7 @@ static void read_records(ort_tag_indexer *self, const ort_column *column, uint64
 static int64_t key_of(const record *item) { return (int64_t)(item->order ^ (uint64_t)INT64_MIN); }
 
 static ort_ref part_from(const ort_tag_indexer *self, const ort_buffer *bytes, size_t start) {
-    ORTHANT_DO(self->work, ort_buffer_status(bytes, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(bytes, ort_scope_error(self->scope)));
     return (ort_ref){.size = bytes->size - start,
                      .checksum = self->codec.kernels->checksum(bytes->bytes + start, bytes->size - start)};
 }
@@ -120,8 +120,8 @@ static ort_ref part_from(const ort_tag_indexer *self, const ort_buffer *bytes, s
 static void encode(ort_tag_indexer *self, const record *records, size_t count, bool keys, ort_buffer *out) {
     int64_t *words = room(self, self->words, count * sizeof *words);
     for (size_t i = 0; i < count; i++) words[i] = keys ? key_of(&records[i]) : (int64_t)records[i].row;
-    ORTHANT_DO(self->work, ort_chunk_encode(&self->codec, &(ort_values){ORTHANT_DTYPE_INT64, count, words}, out,
-                                            ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_chunk_encode(&self->codec, &(ort_values){ORTHANT_DTYPE_INT64, count, words}, out,
+                                             ort_scope_error(self->scope)));
 }
 
 static void add_bin(ort_tag_indexer *self, unsigned kind, const record *records, size_t count, uint32_t rows) {
@@ -151,7 +151,7 @@ static size_t end_of_value(const record *records, size_t first, size_t count) {
 /* Few values have a bin each. Many share bins of about equal size, except those that fill one by themselves. */
 static void add_value_bins(ort_tag_indexer *self, uint32_t rows) {
     ort_buffer *sorted = self->records[ORTHANT_PRESENT];
-    ort_trap_memory(&self->work->trap, ort_sort_records(sorted, self->spare, 2, 0) ? self : NULL);
+    ort_trap_memory(&self->scope->trap, ort_sort_records(sorted, self->spare, 2, 0) ? self : NULL);
     const record *records = (const record *)sorted->bytes;
     size_t count = sorted->size / sizeof *records, distinct = 0;
     size_t size = ORTHANT_MAX(rows / USUAL_BINS + 1, (size_t)FEWEST_ROWS_TO_A_BIN);
@@ -170,7 +170,7 @@ static ort_ref add_slice(ort_tag_indexer *self, unsigned bit, uint32_t first, ui
     size_t count = 0, start = self->body->size;
     for (uint32_t row = first; row < end; count += numbers[row++] >> bit & 1) rows[count] = row;
     if (!count) return (ort_ref){0};
-    roaring_bitmap_t *slice = ort_bitmaps_push(&self->bitmaps, ort_roaring.roaring_bitmap_create(), &self->work->trap);
+    roaring_bitmap_t *slice = ort_bitmaps_push(&self->bitmaps, ort_roaring.roaring_bitmap_create(), &self->scope->trap);
     ORTHANT_BITMAP(add_many, slice, count, rows);
     ORTHANT_BITMAP(run_optimize, slice);
     char *bytes = ort_buffer_extend(self->body, ORTHANT_BITMAP(portable_size_in_bytes, slice));
@@ -191,7 +191,7 @@ const ort_buffer *ort_tag_piece(ort_tag_indexer *self, const ort_column *column,
         if (self->records[kind]->size)
             add_bin(self, kind, (const record *)self->records[kind]->bytes, self->records[kind]->size / sizeof(record),
                     rows);
-    ORTHANT_DO(self->work, ort_buffer_status(self->bins, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(self->bins, ort_scope_error(self->scope)));
 
     ort_ref slices[MOST_SLICES * ORTHANT_SEGMENT_BLOCKS], *next = slices;
     ort_tag_column made = {(ort_tag_bin *)self->bins->bytes, self->bins->size / sizeof(ort_tag_bin), .slices = slices};

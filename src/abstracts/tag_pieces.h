@@ -7,7 +7,7 @@
 
 typedef struct ort_tag_indexer ort_tag_indexer;
 
-ort_tag_indexer *ort_tag_indexer_make(ort_work *work, ort_dataset *dataset);
+ort_tag_indexer *ort_tag_indexer_make(ort_scope *scope, ort_dataset *dataset);
 /* Gives the piece, valid until the next call, and the size and checksum of its header. */
 const ort_buffer *ort_tag_piece(ort_tag_indexer *indexer, const ort_column *column, uint64_t first_row, uint32_t rows,
                                 ort_ref *header);

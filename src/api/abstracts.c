@@ -12,17 +12,18 @@ static bool is_for_abstract(const char *option) {
 }
 
 ort_status ort_dataset_abstract(ort_dataset *dataset, const char *name, ort_options *options, ort_error *err) {
-    ort_entrance entrance = ort_enter(options, NULL);
-    const ort_query_options *query = &entrance.options->subset.operation.query;
-    const ort_choice *given = (const ort_choice *)entrance.options->choices.bytes;
-    ort_upkeep upkeep = {query->threads,          query->on_warning,       query->context,
-                         .memory = query->memory, .others = query->others, .other_count = query->other_count};
-    if (query->cluster) ort_upkeep_use_cluster(&upkeep, query->cluster);
-    ort_status status = ort_abstract_choose(&upkeep.requests, "abstract", name, err);
-    for (size_t i = 0; i < entrance.options->choices.size / sizeof *given && status == ORTHANT_OK; i++)
+    ort_api_call call = ort_enter(options, NULL);
+    const ort_query_options *query = &call.options->subset.operation.query;
+    const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
+    ort_abstract_updates updates = {query->threads,          query->on_warning,
+                                    query->context,          .memory = query->memory,
+                                    .others = query->others, .other_count = query->other_count};
+    if (query->cluster) ort_abstract_updates_use_cluster(&updates, query->cluster);
+    ort_status status = ort_abstract_choose(&updates.requests, "abstract", name, err);
+    for (size_t i = 0; i < call.options->choices.size / sizeof *given && status == ORTHANT_OK; i++)
         if (is_for_abstract(given[i].name))
-            status = ort_abstract_choose(&upkeep.requests, given[i].name, given[i].value, err);
-    if (status == ORTHANT_OK) status = ort_commit_abstracts(dataset, &upkeep, err);
-    ort_abstract_requests_free(&upkeep.requests);
-    return ort_leave(&entrance, status);
+            status = ort_abstract_choose(&updates.requests, given[i].name, given[i].value, err);
+    if (status == ORTHANT_OK) status = ort_commit_abstracts(dataset, &updates, err);
+    ort_abstract_requests_free(&updates.requests);
+    return ort_leave(&call, status);
 }

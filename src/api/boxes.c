@@ -17,14 +17,14 @@ typedef struct request {
     const uint64_t *start, *size;
 } request;
 
-static ort_box box_of(ort_work *work, const request *asked, const ort_variable_facts *facts) {
+static ort_box box_of(ort_scope *scope, const request *asked, const ort_variable_facts *facts) {
     if (asked->rank != facts->rank)
-        ort_raise(work, ORTHANT_INVALID, "'%s' has %u dimensions, not %zu", asked->variable, facts->rank, asked->rank);
+        ort_raise(scope, ORTHANT_INVALID, "'%s' has %u dimensions, not %zu", asked->variable, facts->rank, asked->rank);
     ort_box box = ort_grid_whole(asked->grid, facts);
     for (size_t d = 0; d < asked->rank; d++) {
         const ort_dimension *dimension = &asked->grid->dimensions[facts->dimensions[d]];
         if (asked->start[d] > dimension->length || asked->size[d] > dimension->length - asked->start[d])
-            ort_raise(work, ORTHANT_INVALID, "%" PRIu64 " steps from %" PRIu64 " are outside '%s', which has %" PRIu64,
+            ort_raise(scope, ORTHANT_INVALID, "%" PRIu64 " steps from %" PRIu64 " are outside '%s', which has %" PRIu64,
                       asked->size[d], asked->start[d], dimension->name, dimension->length);
         box.start[d] = asked->start[d];
         box.size[d] = asked->size[d];
@@ -32,34 +32,34 @@ static ort_box box_of(ort_work *work, const request *asked, const ort_variable_f
     return ort_box_counted(box, facts->rank);
 }
 
-static uint8_t *room_for(ort_work *work, size_t size) {
-    return ort_trap_memory(&work->trap, ort_buffer_reset(ort_work_buffer(work), size));
+static uint8_t *room_for(ort_scope *scope, size_t size) {
+    return ort_trap_memory(&scope->trap, ort_buffer_reset(ort_scope_buffer(scope), size));
 }
 
-static ort_arrow_node describe(ort_work *work, const void *context) {
+static ort_arrow_node describe(ort_scope *scope, const void *context) {
     const request *asked = context;
     ort_grid *grid = asked->grid;
     int number = ort_grid_find(grid, asked->variable);
-    if (number < 0) ort_raise(work, ORTHANT_INVALID, "the grid has no variable '%s'", asked->variable);
+    if (number < 0) ort_raise(scope, ORTHANT_INVALID, "the grid has no variable '%s'", asked->variable);
     const ort_grid_variable *variable = &grid->variables[number];
-    ort_box box = box_of(work, asked, &variable->facts);
-    ORTHANT_DO(work, ort_stored_grid_foresee(grid, (size_t)number, &box, ort_work_error(work)));
+    ort_box box = box_of(scope, asked, &variable->facts);
+    ORTHANT_DO(scope, ort_stored_grid_request_recall(grid, (size_t)number, &box, ort_scope_error(scope)));
     size_t size = ort_dtype_size(variable->dtype);
-    uint8_t *data = room_for(work, box.cells * size);
-    uint8_t *states = ort_dtype_read_as(variable->dtype) == ORTHANT_FLOAT ? NULL : room_for(work, box.cells);
+    uint8_t *data = room_for(scope, box.cells * size);
+    uint8_t *states = ort_dtype_read_as(variable->dtype) == ORTHANT_FLOAT ? NULL : room_for(scope, box.cells);
     for (uint64_t done = 0, step = box.cells / ORTHANT_MAX(box.size[0], 1); done < box.cells;) {
         ort_box slab = box;
         slab.start[0] += done / step;
         slab.size[0] = ORTHANT_MIN(SLAB_CELLS / step + 1, box.size[0] - done / step);
         slab.cells = slab.size[0] * step;
-        ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
-        ORTHANT_DO(work, grid->read(grid, (size_t)number, &slab, data + done * size, states ? states + done : NULL,
-                                    ort_work_error(work)));
+        ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
+        ORTHANT_DO(scope, grid->read(grid, (size_t)number, &slab, data + done * size, states ? states + done : NULL,
+                                     ort_scope_error(scope)));
         ort_progress_set((double)(done += slab.cells) / (double)box.cells);
     }
     bool has_nulls = states && memchr(states, ORTHANT_NULL, box.cells);
     ort_arrow_node node =
-        ort_arrow_values(work, &(ort_values){variable->dtype, box.cells, data, has_nulls ? states : NULL});
+        ort_arrow_values(scope, &(ort_values){variable->dtype, box.cells, data, has_nulls ? states : NULL});
     node.name = variable->name;
     return node;
 }
@@ -67,11 +67,11 @@ static ort_arrow_node describe(ort_work *work, const void *context) {
 ort_status ort_dataset_read_box(ort_dataset *dataset, const char *variable, size_t rank, const uint64_t *start,
                                 const uint64_t *size, ort_options *options, struct ArrowSchema *schema,
                                 struct ArrowArray *array, ort_error *err) {
-    ort_entrance entrance = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options, dataset);
     ort_grid *grid;
-    ort_status status = ort_grid_of_dataset(dataset, entrance.options->subset.operation.query.threads, &grid, err);
-    if (status != ORTHANT_OK) return ort_leave(&entrance, status);
+    ort_status status = ort_grid_of_dataset(dataset, call.options->subset.operation.query.threads, &grid, err);
+    if (status != ORTHANT_OK) return ort_leave(&call, status);
     status = ort_arrow_export(describe, &(request){grid, variable, rank, start, size}, schema, array, err);
     grid->close(grid);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }

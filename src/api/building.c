@@ -46,45 +46,45 @@ static ort_status choices_of(const ort_options *options, ort_build_choices *out,
 ort_status ort_dataset_build(const char *location, const char *const *files, size_t file_count, ort_options *options,
                              ort_error *err) {
     if (!file_count) return ort_fail(err, ORTHANT_INVALID, "there are no files to build '%s' from", location);
-    ort_entrance entrance = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options, NULL);
     ort_build_choices choices;
-    ort_status status = choices_of(entrance.options, &choices, err);
+    ort_status status = choices_of(call.options, &choices, err);
     choices.options.files = (ort_words){(const char **)files, file_count};
     choices.options.band_host = &ort_cluster_bands;
-    ort_take_netcdf_for(&entrance, *files);
+    ort_take_netcdf_for(&call, *files);
     if (status == ORTHANT_OK) status = ort_build(location, &choices.options, &(ort_build_progress){0}, err);
     ort_build_choices_free(&choices);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }
 
 ort_status ort_dataset_reorganize(ort_dataset *dataset, ort_options *options, FILE *forecast, ort_error *err) {
-    ort_entrance entrance = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options, dataset);
     ort_build_choices choices;
-    ort_status status = choices_of(entrance.options, &choices, err);
+    ort_status status = choices_of(call.options, &choices, err);
     ort_build_options *chosen = &choices.options;
     chosen->mode = ORTHANT_BUILD_NEW;
     chosen->grid.error_bounds.count = 0; /* which would change values */
     chosen->grid.transform = NULL;
     chosen->workload.report = forecast;
     chosen->workload.as_json = true;
-    chosen->workload.only_explains = entrance.options->subset.operation.query.explain;
+    chosen->workload.only_explains = call.options->subset.operation.query.explain;
     if (status == ORTHANT_OK) status = ort_reorganize(dataset, dataset, chosen, &(ort_reorganized){0}, err);
     ort_build_choices_free(&choices);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }
 
 ort_status ort_dataset_write_events(const char *location, struct ArrowArrayStream *events, ort_options *options,
                                     ort_error *err) {
-    ort_entrance entrance = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options, NULL);
     ort_build_choices choices;
-    ort_status status = choices_of(entrance.options, &choices, err);
+    ort_status status = choices_of(call.options, &choices, err);
     if (status == ORTHANT_OK) status = ort_store_events(location, events, &choices.options, err);
     ort_build_choices_free(&choices);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }
 
 ort_status ort_dataset_write_columns(ort_dataset *dataset, struct ArrowArrayStream *columns, ort_options *options,
                                      ort_error *err) {
-    ort_entrance entrance = ort_enter(options, NULL);
-    return ort_leave(&entrance, ort_store_columns(dataset, columns, &entrance.options->subset.operation, err));
+    ort_api_call call = ort_enter(options, NULL);
+    return ort_leave(&call, ort_store_columns(dataset, columns, &call.options->subset.operation, err));
 }

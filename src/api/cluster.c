@@ -37,15 +37,15 @@ ort_status ort_private_map(ort_dataset *dataset, const char *function, size_t le
                            ort_map **out, ort_error *err) {
     ort_map *map = *out = calloc(1, sizeof *map);
     if (!map) return ort_no_memory(err);
-    ort_entrance entrance = ort_enter(options, NULL);
-    const ort_subset_options *subset = &entrance.options->subset;
+    ort_api_call call = ort_enter(options, NULL);
+    const ort_subset_options *subset = &call.options->subset;
     ort_request request = {dataset ? ORTHANT_JOB_MAP : ORTHANT_JOB_BUILD, dataset, subset->where ? subset->where : "",
                            function, subset->operation.query};
     ort_cut slabs = {.is_by_leaf = !dataset || dataset->is_grid};
     if (slabs.is_by_leaf) slabs.layout = ort_layout_make(1, &(uint64_t){length}, &(uint64_t){step});
     ort_status status = ort_job_submit(&map->job, &request, &map->results, NULL, slabs.is_by_leaf ? &slabs : NULL, err);
     if (status == ORTHANT_OK) status = ort_job_run(&map->job, &request.options, NULL, err);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }
 
 static ort_status resume_map(ort_map *map, const char *name, const ort_query_options *options, ort_error *err) {
@@ -59,13 +59,13 @@ ort_status ort_private_resume(const char *name, ort_options *options, ort_result
                               ort_error *err) {
     ort_map *map = *out = calloc(1, sizeof *map);
     if (!map) return ort_no_memory(err);
-    ort_entrance entrance = ort_enter(options, NULL);
-    const ort_query_options *query = &entrance.options->subset.operation.query;
+    ort_api_call call = ort_enter(options, NULL);
+    const ort_query_options *query = &call.options->subset.operation.query;
     ort_status status = ort_cluster_open(query->cluster, &map->job.cluster, err);
     if (status == ORTHANT_OK)
         status = ort_job_is_map(map->job.cluster.store, name) ? resume_map(map, name, query, err)
                                                               : ort_query_resume(name, query, results, err);
-    return ort_leave(&entrance, status);
+    return ort_leave(&call, status);
 }
 
 void ort_private_map_discard(ort_map *map) { ort_job_discard(&map->job); }

@@ -14,11 +14,11 @@ const char *ort_results_name(const ort_results *results, size_t index) {
 
 static void let_go(void *results) { ort_results_free(results); }
 
-static ort_arrow_node describe(ort_work *work, const void *context) {
+static ort_arrow_node describe(ort_scope *scope, const void *context) {
     const request *asked = context;
     asked->results->sharers++;
-    ort_work_defer(work, let_go, asked->results);
-    return ort_arrow_result(work, asked->results, asked->index);
+    ort_scope_defer(scope, let_go, asked->results);
+    return ort_arrow_result(scope, asked->results, asked->index);
 }
 
 ort_status ort_results_get(ort_results *results, size_t index, struct ArrowSchema *schema, struct ArrowArray *array,

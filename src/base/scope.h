@@ -1,7 +1,7 @@
 /* scope.h: the scope of one operation. It owns what the operation makes, and releases it in reverse order at the end,
  * so a failure anywhere simply raises.
  *
- * Every function that takes an ort_work may raise. So none may be called from another thread, nor from a callback
+ * Every function that takes an ort_scope may raise. So none may be called from another thread, nor from a callback
  * whose caller owns something: those return a status. */
 #pragma once
 
@@ -12,7 +12,7 @@
 struct ort_inputs;
 
 /* Set the first three and leave the rest zero. */
-typedef struct ort_work {
+typedef struct ort_scope {
     int threads;
     void (*on_message)(void *context, const char *message); /* may be NULL */
     void *context;
@@ -21,43 +21,43 @@ typedef struct ort_work {
     ort_arena arena;
     struct ort_cleanup *cleanups;
     const struct ort_inputs *inputs; /* which no output may replace */
-} ort_work;
+} ort_scope;
 
-ORTHANT_MUST_USE ort_status ort_work_run(ort_work *work, void (*task)(ort_work *, const void *context),
-                                         const void *context, ort_error *err);
-
-/* The same in parts, for a work that outlasts one call. */
-ORTHANT_MUST_USE ort_status ort_work_step(ort_work *work, void (*task)(ort_work *, const void *context),
+ORTHANT_MUST_USE ort_status ort_scope_run(ort_scope *scope, void (*task)(ort_scope *, const void *context),
                                           const void *context, ort_error *err);
-void ort_work_end(ort_work *work);
 
-#define ORTHANT_DO(work, call) ort_trap_check(&(work)->trap, call)
-#define ort_raise(work, status, ...) ort_trap_raise(&(work)->trap, ort_fail((work)->trap.err, status, __VA_ARGS__))
+/* The same in parts, for a scope that outlasts one call. */
+ORTHANT_MUST_USE ort_status ort_scope_step(ort_scope *scope, void (*task)(ort_scope *, const void *context),
+                                           const void *context, ort_error *err);
+void ort_scope_end(ort_scope *scope);
 
-static inline ort_error *ort_work_error(const ort_work *work) { return work->trap.err; }
+#define ORTHANT_DO(scope, call) ort_trap_check(&(scope)->trap, call)
+#define ort_raise(scope, status, ...) ort_trap_raise(&(scope)->trap, ort_fail((scope)->trap.err, status, __VA_ARGS__))
+
+static inline ort_error *ort_scope_error(const ort_scope *scope) { return scope->trap.err; }
 
 /* `thing` must not lie on the stack. */
-void ort_work_defer(ort_work *work, void (*release)(void *thing), void *thing);
-void ort_work_say(ort_work *work, const char *format, ...) ORTHANT_PRINTF(2, 3);
+void ort_scope_defer(ort_scope *scope, void (*release)(void *thing), void *thing);
+void ort_scope_say(ort_scope *scope, const char *format, ...) ORTHANT_PRINTF(2, 3);
 
-void *ort_work_zeroed(ort_work *work, size_t count, size_t size);
-void *ort_work_copy(ort_work *work, const void *bytes, size_t size);
-char *ort_work_print(ort_work *work, const char *format, ...) ORTHANT_PRINTF(2, 3);
-ort_buffer *ort_work_buffer(ort_work *work);
-ort_strings *ort_work_strings(ort_work *work);
+void *ort_scope_zeroed(ort_scope *scope, size_t count, size_t size);
+void *ort_scope_copy(ort_scope *scope, const void *bytes, size_t size);
+char *ort_scope_print(ort_scope *scope, const char *format, ...) ORTHANT_PRINTF(2, 3);
+ort_buffer *ort_scope_buffer(ort_scope *scope);
+ort_strings *ort_scope_strings(ort_scope *scope);
 
 /* Takes a new reference, which is NULL without memory. */
-json_t *ort_work_json(ort_work *work, json_t *json);
+json_t *ort_scope_json(ort_scope *scope, json_t *json);
 /* An empty object for NULL or "". */
-json_t *ort_work_parse(ort_work *work, const char *text);
-const char *ort_work_dump(ort_work *work, const json_t *json);
+json_t *ort_scope_parse(ort_scope *scope, const char *text);
+const char *ort_scope_dump(ort_scope *scope, const json_t *json);
 /* Takes the reference to `value`. */
-void ort_work_set(ort_work *work, json_t *object, const char *key, json_t *value);
-void ort_work_append(ort_work *work, json_t *array, json_t *value);
+void ort_scope_set(ort_scope *scope, json_t *object, const char *key, json_t *value);
+void ort_scope_append(ort_scope *scope, json_t *array, json_t *value);
 
-/* Both add to the work's inputs. */
-void ort_work_reads(ort_work *work, const struct ort_inputs *inputs);
-void ort_work_reads_dataset(ort_work *work, const ort_dataset *dataset);
+/* Both add to the scope's inputs. */
+void ort_scope_reads(ort_scope *scope, const struct ort_inputs *inputs);
+void ort_scope_reads_dataset(ort_scope *scope, const ort_dataset *dataset);
 
 /* A new, empty folder whose path starts with `prefix`. It goes at the end, with all that it holds. */
-const char *ort_work_folder(ort_work *work, const char *prefix);
+const char *ort_scope_folder(ort_scope *scope, const char *prefix);

@@ -55,8 +55,8 @@ static bool find_monthly_pattern(ort_calendar calendar, const double *stamps, si
         previous = month_number(&date);
     }
     /* Steps of exactly 30 days also fall in one month each for a while, but drift through them. */
-    bool drifts = is_even && out->first_day != out->last_day && out->months == 1;
-    return (out->months == 1 || out->months == 3 || out->months == 12) && !drifts &&
+    bool max_errors = is_even && out->first_day != out->last_day && out->months == 1;
+    return (out->months == 1 || out->months == 3 || out->months == 12) && !max_errors &&
            out->last_day - out->first_day <= MONTH_LENGTH_SPREAD;
 }
 

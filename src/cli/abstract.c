@@ -7,39 +7,40 @@
 
 enum { BY_NAME = ORTHANT_FIRST_OPTION, MEMORY, CLUSTER, WITH };
 
-static ort_status change(const ort_arguments *arguments, ort_upkeep *upkeep, ort_others *others, ort_error *err) {
+static ort_status change(const ort_arguments *arguments, ort_abstract_updates *updates, ort_others *others,
+                         ort_error *err) {
     const char *words[2];
     ORTHANT_TRY(
         ort_take_operands(arguments, words, 2, "give a dataset and a name: orthant abstract DATASET NAME", err));
-    ORTHANT_TRY(ort_abstract_choose(&upkeep->requests, "abstract", words[1], err));
+    ORTHANT_TRY(ort_abstract_choose(&updates->requests, "abstract", words[1], err));
     for (const ort_argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++)
-        if (argument->option == MEMORY) ORTHANT_TRY(ort_parse_size("--memory", argument->text, &upkeep->memory, err));
-        else if (argument->option == CLUSTER) ort_upkeep_use_cluster(upkeep, argument->text);
+        if (argument->option == MEMORY) ORTHANT_TRY(ort_parse_size("--memory", argument->text, &updates->memory, err));
+        else if (argument->option == CLUSTER) ort_abstract_updates_use_cluster(updates, argument->text);
         else if (argument->option == WITH) ORTHANT_TRY(ort_others_add(others, "--with", argument->text, err));
         else if (argument->name)
-            ORTHANT_TRY(ort_abstract_choose(&upkeep->requests, argument->name, argument->text, err));
-    if (others->count && !json_object_get(upkeep->requests.items->options, "classify"))
+            ORTHANT_TRY(ort_abstract_choose(&updates->requests, argument->name, argument->text, err));
+    if (others->count && !json_object_get(updates->requests.items->options, "classify"))
         return ort_fail(err, ORTHANT_INVALID, "--with is for the script of --classify");
-    upkeep->others = others->items, upkeep->other_count = others->count;
+    updates->others = others->items, updates->other_count = others->count;
     if (ort_names_files(words[0]))
         return ort_fail(err, ORTHANT_INVALID, "files cannot have abstracts; build a dataset first");
     ort_dataset *dataset;
     ORTHANT_TRY(ort_dataset_open_to_change(words[0], 0, &dataset, err));
     ort_catch_interrupts();
-    ort_status status = ort_commit_abstracts(dataset, upkeep, err);
+    ort_status status = ort_commit_abstracts(dataset, updates, err);
     if (status == ORTHANT_OK)
-        printf("abstract '%s' %s in version %" PRIu64 "\n", words[1], upkeep->requests.items->drop ? "dropped" : "made",
-               dataset->version + 1);
+        printf("abstract '%s' %s in version %" PRIu64 "\n", words[1],
+               updates->requests.items->drop ? "dropped" : "made", dataset->version + 1);
     ort_dataset_close(dataset);
     return status;
 }
 
 static ort_status run(const ort_arguments *arguments, ort_error *err) {
-    ort_upkeep upkeep = {arguments->threads, ort_say_warning};
+    ort_abstract_updates updates = {arguments->threads, ort_say_warning};
     ort_others others = {0};
-    ort_status status = change(arguments, &upkeep, &others, err);
+    ort_status status = change(arguments, &updates, &others, err);
     ort_others_close(&others);
-    ort_abstract_requests_free(&upkeep.requests);
+    ort_abstract_requests_free(&updates.requests);
     return status;
 }
 

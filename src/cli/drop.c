@@ -13,8 +13,8 @@ static ort_status run(const ort_arguments *arguments, ort_error *err) {
     ort_status status = ort_take_operands(arguments, words, ORTHANT_MAX(arguments->count, (size_t)2),
                                           "give a dataset and its columns: orthant drop DATASET COLUMN...", err);
     if (status == ORTHANT_OK)
-        status = ort_drop(words[0], words + 1, arguments->count - 1, &(ort_upkeep){arguments->threads, ort_say_warning},
-                          &version, err);
+        status = ort_drop(words[0], words + 1, arguments->count - 1,
+                          &(ort_abstract_updates){arguments->threads, ort_say_warning}, &version, err);
     if (status == ORTHANT_OK) printf("dropped in version %" PRIu64 "; the earlier versions are unchanged\n", version);
     free(words);
     return status;

@@ -52,7 +52,7 @@ typedef struct coordinator {
     ort_holdings table;
     ort_placer *placer;
     ort_job_recalls *recalls;
-    ort_demand *demands;
+    ort_placement_demand *demands;
     task *tasks;
     ort_buffer retries;
     size_t horizon;    /* the first task that has failed for good, or their count */
@@ -298,8 +298,8 @@ static ort_status set_up(coordinator *self, ort_error *err) {
     self->tasks = calloc(count, sizeof *self->tasks);
     if (!self->demands || !self->tasks) return ort_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        self->demands[i] = (ort_demand){ort_task_shard(&job->tasks, i, (const char *)job->location.bytes),
-                                        ort_task_at(&job->tasks, i)->bytes};
+        self->demands[i] = (ort_placement_demand){ort_task_shard(&job->tasks, i, (const char *)job->location.bytes),
+                                                  ort_task_at(&job->tasks, i)->bytes};
         self->tasks[i].node = ORTHANT_NOBODY;
     }
     ort_policy policy = ort_usual_policy;

@@ -137,7 +137,7 @@ static ort_status run(void *context, int thread, ort_error *err) {
     if (request->kind == ORTHANT_JOB_GRID)
         return ort_cluster_readers_encode(task->readers, request, task->box.start[0], &task->outcome, err);
     if (request->kind == ORTHANT_JOB_ABSTRACT)
-        return ort_share_write(request->dataset, request->text, &task->box, &request->options, &task->outcome, err);
+        return ort_partial_write(request->dataset, request->text, &task->box, &request->options, &task->outcome, err);
     ORTHANT_TRY(ort_request_compile(request, &task->results->program, err));
     ort_values_writer writer = {task->results->program, request->kind == ORTHANT_JOB_CONDITION, &task->outcome};
     ort_task work = {&request->options, &task->box, .unfinished = &task->outcome};

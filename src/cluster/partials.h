@@ -4,4 +4,4 @@
 #include "write/commit.h"
 
 /* Has the abstracts that the upkeep requests made on a cluster. `state` is borrowed. */
-void ort_upkeep_use_cluster(ort_upkeep *upkeep, const char *state);
+void ort_abstract_updates_use_cluster(ort_abstract_updates *updates, const char *state);

@@ -25,7 +25,7 @@ typedef struct node {
 } node;
 
 typedef struct task {
-    ort_demand demand;
+    ort_placement_demand demand;
     uint32_t before, after;
     bool waits;
 } task;
@@ -54,7 +54,7 @@ uint32_t ort_home_of(uint64_t shard, const ort_node_facts *nodes, size_t node_co
     return home;
 }
 
-ort_placer *ort_placer_make(const ort_policy *policy, const ort_holdings *table, const ort_demand *tasks,
+ort_placer *ort_placer_make(const ort_policy *policy, const ort_holdings *table, const ort_placement_demand *tasks,
                             size_t count) {
     ort_placer *self = malloc(sizeof *self + count * sizeof *self->tasks);
     if (!self) return NULL;
@@ -106,7 +106,7 @@ static const ort_holding *next_holder(const ort_placer *self, uint64_t shard, si
 
 /* The least loaded of those that hold nearly as much as any. False if nobody holds any. */
 static bool enqueue_for_a_holder(ort_placer *self, uint32_t number) {
-    ort_demand demand = self->tasks[number].demand;
+    ort_placement_demand demand = self->tasks[number].demand;
     uint64_t most = 0, uses = 0, copies = 0;
     size_t probe = 0;
     for (const ort_holding *holder; (holder = next_holder(self, demand.shard, &probe)); copies++)

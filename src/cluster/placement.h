@@ -32,9 +32,9 @@ typedef struct ort_node_facts {
     unsigned threads; /* 0: the node is gone */
 } ort_node_facts;
 
-typedef struct ort_demand {
+typedef struct ort_placement_demand {
     uint64_t shard, bytes; /* that the task may read */
-} ort_demand;
+} ort_placement_demand;
 
 #define ORTHANT_NOBODY UINT32_MAX
 
@@ -45,7 +45,8 @@ uint32_t ort_home_of(uint64_t shard, const ort_node_facts *nodes, size_t node_co
 typedef struct ort_placer ort_placer;
 
 /* For one job, all of whose tasks wait. It copies the tasks and borrows the table. NULL without memory. */
-ort_placer *ort_placer_make(const ort_policy *policy, const ort_holdings *table, const ort_demand *tasks, size_t count);
+ort_placer *ort_placer_make(const ort_policy *policy, const ort_holdings *table, const ort_placement_demand *tasks,
+                            size_t count);
 void ort_placer_free(ort_placer *placer); /* NULL is allowed */
 
 /* Queues the waiting tasks afresh, by the table as it is now. Call it first, and whenever nodes come or go; a node

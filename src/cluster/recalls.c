@@ -115,8 +115,9 @@ static ort_status recall_held_back(ort_job_recalls *self, ort_error *err) {
     return ort_program_start_recalls(self->program, err);
 }
 
-ort_status ort_job_recalls_advance(ort_job_recalls *self, const ort_holdings *table, const ort_demand *demands,
-                                   size_t horizon, ort_placer *placer, bool *is_arranged, ort_error *err) {
+ort_status ort_job_recalls_advance(ort_job_recalls *self, const ort_holdings *table,
+                                   const ort_placement_demand *demands, size_t horizon, ort_placer *placer,
+                                   bool *is_arranged, ort_error *err) {
     if (!self) return ORTHANT_OK;
     size_t probes = 0, held_back = 0;
     for (uint32_t i = 0; i < self->job->scan.tasks; i++) {

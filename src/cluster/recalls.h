@@ -17,8 +17,8 @@ void ort_job_recalls_close(ort_job_recalls *recalls);
 /* Call it before each deal. The tasks from `horizon` on will not run. Clears `*is_arranged` if it tells the placer of
  * any. */
 ORTHANT_MUST_USE ort_status ort_job_recalls_advance(ort_job_recalls *recalls, const ort_holdings *table,
-                                                    const ort_demand *demands, size_t horizon, ort_placer *placer,
-                                                    bool *is_arranged, ort_error *err);
+                                                    const ort_placement_demand *demands, size_t horizon,
+                                                    ort_placer *placer, bool *is_arranged, ort_error *err);
 bool ort_job_recalls_is_probe(const ort_job_recalls *recalls, size_t task);
 /* For a task that has failed. True if it was a probe: it will come to the placer again. */
 bool ort_job_recalls_take_back(ort_job_recalls *recalls, size_t task);

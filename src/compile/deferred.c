@@ -37,13 +37,13 @@ void ort_want_lengths(ort_compiler *c, const char *name, size_t first, size_t en
                       const ort_column *leader) {
     if (!leader || !c->dataset->source) return;
     /* Schemas vouch only for the outermost lists. */
-    bool in_doubt = depth || (!ort_is_deferred(leader) && !is_in_every_row(c, leader));
-    for (size_t i = first; i < end && !in_doubt; i++) {
+    bool outcome_unknown = depth || (!ort_is_deferred(leader) && !is_in_every_row(c, leader));
+    for (size_t i = first; i < end && !outcome_unknown; i++) {
         const ort_column *member = member_at(c, i, depth);
-        in_doubt = member && ort_is_unaligned(member);
+        outcome_unknown = member && ort_is_unaligned(member);
     }
-    if (!in_doubt && ort_is_deferred(leader)) want(c, c->dataset, leader, ort_print(c, "%s_", name));
-    for (size_t i = first; i < end && in_doubt; i++) ort_want_column(c, c->dataset, member_at(c, i, depth));
+    if (!outcome_unknown && ort_is_deferred(leader)) want(c, c->dataset, leader, ort_print(c, "%s_", name));
+    for (size_t i = first; i < end && outcome_unknown; i++) ort_want_column(c, c->dataset, member_at(c, i, depth));
 }
 
 static bool is_needed(const ort_compiler *c, const ort_wanted *wanted) {

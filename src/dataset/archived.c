@@ -21,8 +21,8 @@ static ort_status want(void *store, uint64_t code, const ort_ref *chunk, ort_err
     return ort_tape_want_ref(store, chunk, err);
 }
 
-ort_status ort_dataset_foresee(const ort_dataset *dataset, const ort_column *column, const ort_box *box,
-                               ort_error *err) {
+ort_status ort_dataset_request_recall(const ort_dataset *dataset, const ort_column *column, const ort_box *box,
+                                      ort_error *err) {
     const ort_layout *layout = dataset->is_grid ? &column->layout : &dataset->layout;
     for (unsigned level = 0; dataset->store->has_tape && level <= column->depth; level++)
         ORTHANT_TRY(

@@ -9,8 +9,8 @@ ORTHANT_MUST_USE ort_status ort_dataset_attach_archive(ort_dataset *dataset, uns
 
 /* Says that a column is about to be read, all of it or within `box`, so that the first read that needs tape recalls it
  * in one batch with whatever else is wanted. */
-ORTHANT_MUST_USE ort_status ort_dataset_foresee(const ort_dataset *dataset, const ort_column *column,
-                                                const ort_box *box, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_dataset_request_recall(const ort_dataset *dataset, const ort_column *column,
+                                                       const ort_box *box, ort_error *err);
 
 /* Stores a catalogue, with the rest of the writer's objects, and puts it in place of that of `*base`, which it
  * then updates. It goes on past commits, and gives ORTHANT_CONFLICT if another catalogue came first. */

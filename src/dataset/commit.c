@@ -87,7 +87,7 @@ ort_status ort_check_unswept(ort_store *store, const ort_head *head, const ort_b
     return status;
 }
 
-static ort_status in_doubt(ort_status status, bool *published, ort_error *err) {
+static ort_status outcome_unknown(ort_status status, bool *published, ort_error *err) {
     *published = true;
     return ort_wrap(err, status, "the new version may or may not have been committed, which 'orthant log' will tell");
 }
@@ -98,10 +98,10 @@ static ort_status find_winner(ort_store *store, const ort_head *head, const ort_
     ort_dataset *newest;
     ort_ref winner = {0};
     ort_status status = ort_version_open(store, &head->manifest, &newest, err);
-    if (status != ORTHANT_OK) return in_doubt(status, published, err);
+    if (status != ORTHANT_OK) return outcome_unknown(status, published, err);
     if (newest->version >= commit->version) status = ort_version_find(store, head, commit->version, &winner, err);
     ort_dataset_close(newest);
-    if (status != ORTHANT_OK) return in_doubt(status, published, err);
+    if (status != ORTHANT_OK) return outcome_unknown(status, published, err);
     if ((*published = ort_ref_equal(&winner, &commit->manifest))) return ORTHANT_OK;
     return ort_fail(err, ORTHANT_CONFLICT, "another writer changed '%s' first", store->location);
 }
@@ -119,7 +119,7 @@ static ort_status swap_past_collections(const ort_dataset *base, const ort_commi
         if ((*published = status == ORTHANT_OK)) return status;
         if (status == ORTHANT_INVALID) return status;
         if (status == ORTHANT_CONFLICT) status = ort_head_load(base->store, reloaded, &head, err);
-        if (status != ORTHANT_OK) return in_doubt(status, published, err);
+        if (status != ORTHANT_OK) return outcome_unknown(status, published, err);
         if (!ort_ref_equal(&head.manifest, &base->manifest))
             return find_winner(base->store, &head, commit, published, err);
         ORTHANT_TRY(ort_check_unswept(base->store, &head, commit->objects, err));

@@ -51,8 +51,8 @@ struct ort_dataset {
     struct ort_named *named;
     size_t named_count;
     ort_stage *stage;
-    const struct ort_upkeep *upkeep; /* borrowed during a change: see write/commit.h */
-    double opening_seconds;          /* not yet charged to a query */
+    const struct ort_abstract_updates *updates; /* borrowed during a change: see write/commit.h */
+    double opening_seconds;                     /* not yet charged to a query */
     uint64_t bytes_charged, fetched_charged, requests_charged;
 };
 

@@ -73,7 +73,7 @@ static bool are_cut_alike(const ort_layout *a, const ort_layout *b) {
            memcmp(a->leaf_shape, b->leaf_shape, a->dimensions * sizeof *a->leaf_shape) == 0;
 }
 
-uint64_t ort_first_changed_step(ort_work *work, ort_store *store, const ort_column *before, const ort_column *now) {
+uint64_t ort_first_changed_step(ort_scope *scope, ort_store *store, const ort_column *before, const ort_column *now) {
     const ort_layout *layout = &before->layout;
     if (!only_grew(layout, &now->layout)) return 0;
     uint64_t steps = layout->extent[layout->growing];
@@ -83,7 +83,7 @@ uint64_t ort_first_changed_step(ort_work *work, ort_store *store, const ort_colu
     if ((before->dtype == ORTHANT_DTYPE_STRING) != (now->dtype == ORTHANT_DTYPE_STRING) ||
         (ort_dtype_read_as(before->dtype) == ORTHANT_FLOAT && ort_dtype_read_as(now->dtype) != ORTHANT_FLOAT))
         return 0;
-    ort_error *err = ort_work_error(work);
+    ort_error *err = ort_scope_error(scope);
     ort_status status = ORTHANT_OK;
     for (size_t i = 0; i < 2 && status == ORTHANT_OK; i++) {
         const ort_column *column = i ? now : before;
@@ -98,7 +98,7 @@ uint64_t ort_first_changed_step(ort_work *work, ort_store *store, const ort_colu
         ort_buffer_free(&own->cells);
     }
     ort_strings_free(&self.strings);
-    ORTHANT_DO(work, status);
+    ORTHANT_DO(scope, status);
     return self.first;
 }
 
@@ -128,7 +128,7 @@ static ort_status hash_plans(void *context, int thread, ort_error *err) {
 }
 
 /* Whether they do the same operations with the same constants, on streams of the same kinds. */
-static bool have_same_plan(ort_work *work, const ort_program *before, const ort_program *now) {
+static bool have_same_plan(ort_scope *scope, const ort_program *before, const ort_program *now) {
     bool same = before->stream_count == now->stream_count && before->space.rank == now->space.rank &&
                 only_grew(&before->space.layout, &now->space.layout);
     for (size_t i = 0; same && i < now->stream_count; i++) {
@@ -137,7 +137,7 @@ static bool have_same_plan(ort_work *work, const ort_program *before, const ort_
                (!a->column || (a->store == b->store && a->column->facts.rank == b->column->facts.rank));
     }
     plans self = {{before, now}};
-    if (same) ORTHANT_DO(work, ort_run_threads(1, hash_plans, &self, ort_work_error(work)));
+    if (same) ORTHANT_DO(scope, ort_run_threads(1, hash_plans, &self, ort_scope_error(scope)));
     return same && self.hashes[0] == self.hashes[1];
 }
 
@@ -162,12 +162,13 @@ static uint64_t first_in_table(const ort_loop_space *space, int along, const ort
     return ORTHANT_UNCHANGED;
 }
 
-static uint64_t first_in_stream(ort_work *work, const ort_loop_space *space, int along,
+static uint64_t first_in_stream(ort_scope *scope, const ort_loop_space *space, int along,
                                 const ort_program_stream *before, const ort_program_stream *now) {
     if (now->source == ORTHANT_FROM_AXIS)
         return first_in_table(space, along, before->along, now->along, now->type, ORTHANT_UNCHANGED);
     if (!now->column) return ORTHANT_UNCHANGED;
-    uint64_t changed = ort_first_changed_step(work, now->store, before->column, now->column), first = ORTHANT_UNCHANGED;
+    uint64_t changed = ort_first_changed_step(scope, now->store, before->column, now->column),
+             first = ORTHANT_UNCHANGED;
     if (now->source == ORTHANT_FROM_ANYWHERE || !now->column->facts.rank)
         return changed == ORTHANT_UNCHANGED ? first : 0;
     for (unsigned d = 0; d < now->column->facts.rank; d++) {
@@ -178,8 +179,8 @@ static uint64_t first_in_stream(ort_work *work, const ort_loop_space *space, int
     return first;
 }
 
-uint64_t ort_first_changed_value(ort_work *work, const ort_program *before, const ort_program *now, int along) {
-    if (!have_same_plan(work, before, now)) return 0;
+uint64_t ort_first_changed_value(ort_scope *scope, const ort_program *before, const ort_program *now, int along) {
+    if (!have_same_plan(scope, before, now)) return 0;
     const ort_layout *layout = &before->space.layout;
     uint64_t first = ORTHANT_UNCHANGED;
     if (layout->extent[layout->growing] < now->space.layout.extent[layout->growing]) {
@@ -187,7 +188,7 @@ uint64_t ort_first_changed_value(ort_work *work, const ort_program *before, cons
         first = layout->extent[along];
     }
     for (size_t i = 0; i < now->stream_count && first; i++) {
-        uint64_t step = first_in_stream(work, &before->space, along, &before->streams[i], &now->streams[i]);
+        uint64_t step = first_in_stream(scope, &before->space, along, &before->streams[i], &now->streams[i]);
         first = ORTHANT_MIN(first, step);
     }
     return first;

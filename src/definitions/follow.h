@@ -1,15 +1,15 @@
 /* follow.h: appends to a dataset that has definitions. The files are added to a view of the columns as files gave them,
- * and the commit then runs each definition on what is new. All belongs to the work. */
+ * and the commit then runs each definition on what is new. All belongs to the scope. */
 #pragma once
 
 #include "definitions/list.h"
 
 /* The dataset with its definitions undone. */
-ort_dataset *ort_before_definitions(ort_work *work, ort_dataset *dataset, const ort_definition_list *list);
+ort_dataset *ort_before_definitions(ort_scope *scope, ort_dataset *dataset, const ort_definition_list *list);
 
 /* One run of the definitions. The caller sets the members up to `notes`. */
 typedef struct ort_following {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *base; /* the version that is appended to */
     ort_definition_list *list;
     ort_object_writer *objects;
@@ -34,10 +34,10 @@ typedef struct ort_turn {
 } ort_turn;
 
 /* These take an ort_turn. The first two compute the new rows, and the others leave them without values. */
-void ort_compute_events(ort_work *work, const void *turn);
-void ort_compute_steps(ort_work *work, const void *turn);
-void ort_skip_events(ort_work *work, const void *turn);
-void ort_skip_steps(ort_work *work, const void *turn);
+void ort_compute_events(ort_scope *scope, const void *turn);
+void ort_compute_steps(ort_scope *scope, const void *turn);
+void ort_skip_events(ort_scope *scope, const void *turn);
+void ort_skip_steps(ort_scope *scope, const void *turn);
 
 /* Whether the append changes a variable's cells at the steps that the dataset had, or adds cells there. */
-bool ort_changes_old_steps(ort_work *work, const ort_following *all, const char *name);
+bool ort_changes_old_steps(ort_scope *scope, const ort_following *all, const char *name);

@@ -12,30 +12,31 @@ static uint64_t steps_of(const ort_dataset *grid) {
     return grid->growing < 0 ? 0 : grid->dimensions[grid->growing].length;
 }
 
-bool ort_changes_old_steps(ort_work *work, const ort_following *all, const char *name) {
-    const ort_column *before = ort_column_named(work, all->before, name), *now = ort_column_named(work, all->now, name);
+bool ort_changes_old_steps(ort_scope *scope, const ort_following *all, const char *name) {
+    const ort_column *before = ort_column_named(scope, all->before, name),
+                     *now = ort_column_named(scope, all->now, name);
     if (!now) return false;
     bool grows = ort_variable_grows(all->now, now);
     if (!before) return !grows || !all->kept_steps;
-    uint64_t first = ort_first_changed_step(work, all->base->store, before, now);
+    uint64_t first = ort_first_changed_step(scope, all->base->store, before, now);
     return grows ? first < steps_of(all->before) : first != ORTHANT_UNCHANGED;
 }
 
 /* `target` gets the grid, by way of the turn's stage. */
-static void write_to(ort_work *work, const ort_turn *turn, ort_dataset *target, ort_grid *grid,
+static void write_to(ort_scope *scope, const ort_turn *turn, ort_dataset *target, ort_grid *grid,
                      ort_grid_options options) {
-    ort_buffer *provenance = ort_work_buffer(work);
+    ort_buffer *provenance = ort_scope_buffer(scope);
     ort_buffer_print(provenance, "{}");
     options.spread = -1;
     options.memory = turn->all->memory;
-    options.threads = work->threads;
+    options.threads = scope->threads;
     target->stage = turn->stage;
-    ORTHANT_DO(work, ort_grid_write(target, grid, &options, provenance, NULL, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_grid_write(target, grid, &options, provenance, NULL, ort_scope_error(scope)));
 }
 
 /* A grid without variables, with the dimensions of the next version but only its steps from `first` on. */
-static ort_assembly *later_steps(ort_work *work, const ort_dataset *now, uint64_t first) {
-    ort_assembly *assembly = ort_assembly_make(work, "{}");
+static ort_assembly *later_steps(ort_scope *scope, const ort_dataset *now, uint64_t first) {
+    ort_assembly *assembly = ort_assembly_make(scope, "{}");
     for (size_t d = 0; d < now->dimension_count; d++)
         ort_assembly_dimension(assembly, now->dimensions[d].name,
                                now->dimensions[d].length - ((int)d == now->growing ? first : 0));
@@ -43,10 +44,10 @@ static ort_assembly *later_steps(ort_work *work, const ort_dataset *now, uint64_
     return assembly;
 }
 
-void ort_skip_steps(ort_work *work, const void *context) {
+void ort_skip_steps(ort_scope *scope, const void *context) {
     const ort_turn *turn = context;
-    write_to(work, turn, ort_view_whole(work, turn->earlier),
-             &later_steps(work, turn->all->now, steps_of(turn->all->before))->grid,
+    write_to(scope, turn, ort_view_whole(scope, turn->earlier),
+             &later_steps(scope, turn->all->now, steps_of(turn->all->before))->grid,
              (ort_grid_options){ORTHANT_GRID_APPEND});
 }
 
@@ -63,11 +64,11 @@ static ort_status read_tail(void *context, const ort_box *box, void *out, uint8_
     return ort_computed_read(self->value, &moved, out, states, err);
 }
 
-static void write_tail(ort_work *work, const ort_turn *turn, tail *from) {
+static void write_tail(ort_scope *scope, const ort_turn *turn, tail *from) {
     ort_grid_variable variable = from->value->variable;
     variable.name = turn->definition->name;
-    ort_dataset *target = ort_view_whole(work, turn->earlier);
-    const ort_column *earlier = ort_column_named(work, target, variable.name);
+    ort_dataset *target = ort_view_whole(scope, turn->earlier);
+    const ort_column *earlier = ort_column_named(scope, target, variable.name);
     if (earlier && fmax(variable.facts.loss.bound, earlier->facts.loss.bound) > 0) {
         /* The bound must hold for the old steps and the new. */
         ort_column widened = *earlier;
@@ -77,19 +78,19 @@ static void write_tail(ort_work *work, const ort_turn *turn, tail *from) {
         variable.facts.loss.error = error;
         ort_view_put(target, target, &widened);
     }
-    ort_assembly *assembly = later_steps(work, turn->all->now, from->first);
+    ort_assembly *assembly = later_steps(scope, turn->all->now, from->first);
     ort_assembly_add(assembly, variable, read_tail, from);
-    write_to(work, turn, target, &assembly->grid,
+    write_to(scope, turn, target, &assembly->grid,
              (ort_grid_options){ORTHANT_GRID_APPEND, .replaced_steps = steps_of(turn->all->before) - from->first});
 }
 
-static void write_whole(ort_work *work, const ort_turn *turn, ort_computed *value) {
-    ort_dataset *now = turn->all->now, *target = ort_view_whole(work, now);
-    ort_grid *grid = ort_work_grid(work, now);
-    ort_assembly *assembly = ort_assembly_make(work, "{}");
+static void write_whole(ort_scope *scope, const ort_turn *turn, ort_computed *value) {
+    ort_dataset *now = turn->all->now, *target = ort_view_whole(scope, now);
+    ort_grid *grid = ort_scope_grid(scope, now);
+    ort_assembly *assembly = ort_assembly_make(scope, "{}");
     ort_computed_locate_like(value, grid, grid);
     ort_computed_add(value, turn->definition->name, grid, assembly);
-    write_to(work, turn, target, &assembly->grid, (ort_grid_options){ORTHANT_GRID_ADD});
+    write_to(scope, turn, target, &assembly->grid, (ort_grid_options){ORTHANT_GRID_ADD});
 }
 
 static int growing_in_loop(const ort_program *program, const ort_dataset *grid) {
@@ -105,59 +106,59 @@ typedef struct comparing {
     uint64_t *first;
 } comparing;
 
-static void compare(ort_work *work, const void *context) {
+static void compare(ort_scope *scope, const void *context) {
     const comparing *self = context;
     const ort_following *all = self->turn->all;
-    const ort_runnable *before = ort_kept_as_before(work, self->turn->definition->script, self->script, all->before);
+    const ort_runnable *before = ort_kept_as_before(scope, self->turn->definition->script, self->script, all->before);
     if (before)
-        *self->first = ort_first_changed_value(work, ort_work_compile(work, all->before, before, ORTHANT_GOAL_VALUE),
+        *self->first = ort_first_changed_value(scope, ort_scope_compile(scope, all->before, before, ORTHANT_GOAL_VALUE),
                                                self->program, growing_in_loop(self->program, all->now));
 }
 
 /* If the earlier versions cannot be compared with the new ones, everything is computed again. */
-static uint64_t first_to_compute(ort_work *work, const ort_turn *turn, const ort_runnable *script,
+static uint64_t first_to_compute(ort_scope *scope, const ort_turn *turn, const ort_runnable *script,
                                  const ort_program *program) {
     uint64_t first = 0;
-    ort_status status = ort_work_run(&(ort_work){work->threads}, compare, &(comparing){turn, script, program, &first},
-                                     ort_work_error(work));
-    if (status == ORTHANT_INTERRUPTED || status == ORTHANT_NO_MEMORY) ORTHANT_DO(work, status);
+    ort_status status = ort_scope_run(&(ort_scope){scope->threads}, compare,
+                                      &(comparing){turn, script, program, &first}, ort_scope_error(scope));
+    if (status == ORTHANT_INTERRUPTED || status == ORTHANT_NO_MEMORY) ORTHANT_DO(scope, status);
     return first;
 }
 
-static _Noreturn void refuse_without_history(ort_work *work, const char *what) {
-    ort_raise(work, ORTHANT_BAD_DATA, "a drop or a subset has taken away what it was computed from, and %s", what);
+static _Noreturn void refuse_without_history(ort_scope *scope, const char *what) {
+    ort_raise(scope, ORTHANT_BAD_DATA, "a drop or a subset has taken away what it was computed from, and %s", what);
 }
 
 /* Only new steps can be computed, and only from new steps. */
-static uint64_t first_without_history(ort_work *work, const ort_turn *turn, const ort_program *program) {
+static uint64_t first_without_history(ort_scope *scope, const ort_turn *turn, const ort_program *program) {
     const ort_following *all = turn->all;
     const ort_kept_script *kept = turn->definition->script;
     for (size_t i = 0; i < json_array_size(kept->reads); i++) {
         const char *name = json_string_value(json_array_get(kept->reads, i)) ?: "";
-        if (ort_changes_old_steps(work, all, name))
-            refuse_without_history(work, ort_work_print(work, "the files change '%s' there", name));
+        if (ort_changes_old_steps(scope, all, name))
+            refuse_without_history(scope, ort_scope_print(scope, "the files change '%s' there", name));
     }
     if (growing_in_loop(program, all->now) < 0)
-        return ort_column_named(work, turn->earlier, turn->definition->name) ? ORTHANT_UNCHANGED : 0;
+        return ort_column_named(scope, turn->earlier, turn->definition->name) ? ORTHANT_UNCHANGED : 0;
     if (steps_of(all->now) == steps_of(all->before)) return ORTHANT_UNCHANGED;
-    if (program->moves_along_growing) refuse_without_history(work, "it reads other steps");
+    if (program->moves_along_growing) refuse_without_history(scope, "it reads other steps");
     return steps_of(all->before);
 }
 
-void ort_compute_steps(ort_work *work, const void *context) {
+void ort_compute_steps(ort_scope *scope, const void *context) {
     const ort_turn *turn = context;
     ort_dataset *now = turn->all->now;
     ort_kept_script *kept = turn->definition->script;
-    const ort_runnable *script = ort_kept_open(work, kept, now, "its script");
-    if (turn->definition->lacks_history) ort_kept_check_others_only_grew(work, kept, script);
-    const ort_program *program = ort_work_compile(work, now, script, ORTHANT_GOAL_VALUE);
-    uint64_t first = turn->definition->lacks_history ? first_without_history(work, turn, program)
-                                                     : first_to_compute(work, turn, script, program);
+    const ort_runnable *script = ort_kept_open(scope, kept, now, "its script");
+    if (turn->definition->lacks_history) ort_kept_check_others_only_grew(scope, kept, script);
+    const ort_program *program = ort_scope_compile(scope, now, script, ORTHANT_GOAL_VALUE);
+    uint64_t first = turn->definition->lacks_history ? first_without_history(scope, turn, program)
+                                                     : first_to_compute(scope, turn, script, program);
     if (first != ORTHANT_UNCHANGED) {
-        ort_computed *value = ort_computed_open_from(work, now, script->text, &script->options, first);
-        if (first) write_tail(work, turn, &(tail){value, growing_in_loop(program, now), first});
-        else write_whole(work, turn, value);
+        ort_computed *value = ort_computed_open_from(scope, now, script->text, &script->options, first);
+        if (first) write_tail(scope, turn, &(tail){value, growing_in_loop(program, now), first});
+        else write_whole(scope, turn, value);
         *turn->is_rewritten = first < steps_of(turn->all->before);
     }
-    ort_kept_note_others(work, kept, now, script, program);
+    ort_kept_note_others(scope, kept, now, script, program);
 }

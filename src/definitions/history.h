@@ -4,4 +4,4 @@
 #include "definitions/list.h"
 
 /* Adds a definition without a script for each that the earlier versions or the packs show. */
-void ort_definitions_from_history(ort_work *work, ort_dataset *dataset, ort_definition_list *out);
+void ort_definitions_from_history(ort_scope *scope, ort_dataset *dataset, ort_definition_list *out);

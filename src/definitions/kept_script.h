@@ -1,5 +1,5 @@
 /* kept_script.h: a value script that a dataset keeps in order to run it again. Its constants and the files that it
- * reads are stored with it. Of the other grids that it reads, the locations and digests are. All belongs to the work.
+ * reads are stored with it. Of the other grids that it reads, the locations and digests are. All belongs to the scope.
  */
 #pragma once
 
@@ -24,31 +24,31 @@ typedef struct ort_runnable {
 } ort_runnable;
 
 /* The work frees the program. It gives no warnings. */
-ort_program *ort_work_compile(ort_work *work, ort_dataset *dataset, const ort_runnable *script, ort_goal goal);
+ort_program *ort_scope_compile(ort_scope *scope, ort_dataset *dataset, const ort_runnable *script, ort_goal goal);
 
 /* `options.carried_files` must be set, and gains the files that the script reads. */
-ort_kept_script *ort_keep_script(ort_work *work, ort_dataset *dataset, const ort_runnable *script, ort_goal goal);
+ort_kept_script *ort_keep_script(ort_scope *scope, ort_dataset *dataset, const ort_runnable *script, ort_goal goal);
 /* Records what a kept script reads of the other grids as they are now. */
-void ort_kept_note_others(ort_work *work, ort_kept_script *kept, ort_dataset *dataset, const ort_runnable *script,
+void ort_kept_note_others(ort_scope *scope, ort_kept_script *kept, ort_dataset *dataset, const ort_runnable *script,
                           const ort_program *program);
 
 /* The JSON of the first piece. */
-json_t *ort_kept_text(ort_work *work, ort_kept_script *kept);
+json_t *ort_kept_text(ort_scope *scope, ort_kept_script *kept);
 /* Opens the newest versions of the other grids. Raises ORTHANT_INVALID if one has gone. */
-ort_runnable *ort_kept_open(ort_work *work, ort_kept_script *kept, ort_dataset *dataset, const char *name);
+ort_runnable *ort_kept_open(ort_scope *scope, ort_kept_script *kept, ort_dataset *dataset, const char *name);
 /* The same script with the versions of the other grids that it last ran on, and `dataset` for its own. NULL if one of
  * those is no longer there. */
-ort_runnable *ort_kept_as_before(ort_work *work, const ort_kept_script *kept, const ort_runnable *now,
+ort_runnable *ort_kept_as_before(ort_scope *scope, const ort_kept_script *kept, const ort_runnable *now,
                                  ort_dataset *dataset);
 
 /* For a script whose earlier results cannot be computed again: raises unless the other grids have at most grown. */
-void ort_kept_check_others_only_grew(ort_work *work, const ort_kept_script *kept, const ort_runnable *now);
+void ort_kept_check_others_only_grew(ort_scope *scope, const ort_kept_script *kept, const ort_runnable *now);
 
 /* The name of another grid in which something that the script reads has changed, or NULL. One that has gone has not
  * changed. */
-const char *ort_kept_changed_other(ort_work *work, const ort_kept_script *kept, ort_dataset *dataset);
+const char *ort_kept_changed_other(ort_scope *scope, const ort_kept_script *kept, ort_dataset *dataset);
 bool ort_kept_reads(const ort_kept_script *kept, const char *column);
 bool ort_kept_reads_own_abstract(const ort_kept_script *kept);
 
 /* Makes the references point into the writer's store. */
-void ort_kept_store(ort_work *work, ort_kept_script *kept, ort_object_writer *objects);
+void ort_kept_store(ort_scope *scope, ort_kept_script *kept, ort_object_writer *objects);

@@ -1,5 +1,5 @@
 /* list.h: the definitions of a version: how its computed columns were made, in their order. Undoing them from the last
- * to the first gives the columns as the files had them. All belongs to the work. */
+ * to the first gives the columns as the files had them. All belongs to the scope. */
 #pragma once
 
 #include "dataset/named.h"
@@ -27,25 +27,25 @@ typedef struct ort_definitions {
 } ort_definitions;
 
 /* Those that the version lists. `dataset` may have none yet. */
-ort_definitions *ort_definitions_stored(ort_work *work, ort_dataset *dataset);
+ort_definitions *ort_definitions_stored(ort_scope *scope, ort_dataset *dataset);
 /* The same, but for format 1 with those that its history shows. */
-ort_definitions *ort_definitions_load(ort_work *work, ort_dataset *dataset);
+ort_definitions *ort_definitions_load(ort_scope *scope, ort_dataset *dataset);
 /* Those of `source`, for another dataset that takes its columns. The values that they replaced are left behind.
  * `is_whole` says whether it takes all their cells as they are. */
-ort_definition_list *ort_definitions_for_copy(ort_work *work, ort_dataset *source, bool is_whole);
+ort_definition_list *ort_definitions_for_copy(ort_scope *scope, ort_dataset *source, bool is_whole);
 
 /* Adds one at the end, which replaces any column of that name in `dataset`. */
-void ort_definitions_add(ort_work *work, ort_definition_list *list, ort_dataset *dataset, const char *name,
+void ort_definitions_add(ort_scope *scope, ort_definition_list *list, ort_dataset *dataset, const char *name,
                          ort_kept_script *script, bool keeps_values);
-void ort_definitions_push(ort_work *work, ort_definition_list *list, ort_definition definition);
+void ort_definitions_push(ort_scope *scope, ort_definition_list *list, ort_definition definition);
 /* The first of this name from position `first` on, or NULL. */
 ort_definition *ort_definition_from(const ort_definition_list *list, size_t first, const char *name);
 /* Makes `replaced` hold this column of `owner`. */
-void ort_definition_replaces(ort_work *work, ort_definition *definition, const ort_dataset *owner,
+void ort_definition_replaces(ort_scope *scope, ort_definition *definition, const ort_dataset *owner,
                              const ort_column *column);
 
 /* Brings the list in line with a version that may have lost columns, and removes what nothing needs. */
-void ort_definitions_settle(ort_work *work, ort_definition_list *list, ort_dataset *version);
+void ort_definitions_settle(ort_scope *scope, ort_definition_list *list, ort_dataset *version);
 
 /* Writes what is new, and gives the record for the list of abstracts. */
-ort_named ort_definitions_store(ort_work *work, ort_definitions *definitions, ort_object_writer *objects);
+ort_named ort_definitions_store(ort_scope *scope, ort_definitions *definitions, ort_object_writer *objects);

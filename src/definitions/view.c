@@ -4,24 +4,25 @@
 
 typedef struct view {
     ort_dataset dataset;
-    ort_work *work;
+    ort_scope *scope;
     ort_buffer *columns, *pages;
 } view;
 
 static void free_arena(void *arena) { ort_arena_free(arena); }
 
-ort_dataset *ort_view_empty(ort_work *work, const ort_dataset *model) {
-    view *self = ort_work_copy(work, &(view){*model, work, ort_work_buffer(work), ort_work_buffer(work)}, sizeof *self);
+ort_dataset *ort_view_empty(ort_scope *scope, const ort_dataset *model) {
+    view *self =
+        ort_scope_copy(scope, &(view){*model, scope, ort_scope_buffer(scope), ort_scope_buffer(scope)}, sizeof *self);
     ort_dataset *dataset = &self->dataset;
     dataset->arena = (ort_arena){0};
-    ort_work_defer(work, free_arena, &dataset->arena);
+    ort_scope_defer(scope, free_arena, &dataset->arena);
     dataset->owns_store = false;
     dataset->column_count = dataset->named_count = 0;
     dataset->pages = NULL;
     dataset->named = NULL;
     dataset->named_list = (ort_ref){0};
     dataset->stage = NULL;
-    dataset->upkeep = NULL;
+    dataset->updates = NULL;
     return dataset;
 }
 
@@ -34,25 +35,25 @@ static void cut_into_pages(view *self) {
         ort_directory_page page = {columns_of(self)[i].name, .columns = columns_of(self) + i};
         ort_buffer_add(self->pages, &page, sizeof page);
     }
-    ORTHANT_DO(self->work, ort_buffer_status(self->pages, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(self->pages, ort_scope_error(self->scope)));
     self->dataset.pages = (ort_directory_page *)self->pages->bytes;
 }
 
-ort_dataset *ort_view_whole(ort_work *work, ort_dataset *model) {
-    view *self = (view *)ort_view_empty(work, model);
+ort_dataset *ort_view_whole(ort_scope *scope, ort_dataset *model) {
+    view *self = (view *)ort_view_empty(scope, model);
     for (size_t i = 0; i < model->column_count; i++) {
         const ort_column *column;
-        ORTHANT_DO(work, ort_dataset_column(model, i, &column, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_dataset_column(model, i, &column, ort_scope_error(scope)));
         ort_buffer_add(self->columns, column, sizeof *column);
     }
-    ORTHANT_DO(work, ort_buffer_status(self->columns, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(self->columns, ort_scope_error(scope)));
     cut_into_pages(self);
     return &self->dataset;
 }
 
 /* Gives whether the name is there. `place` is where it belongs. */
 static bool seek(view *self, const char *name, size_t *place) {
-    ORTHANT_DO(self->work, ort_dataset_seek(&self->dataset, name, place, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_dataset_seek(&self->dataset, name, place, ort_scope_error(self->scope)));
     return *place < self->dataset.column_count && strcmp(columns_of(self)[*place].name, name) == 0;
 }
 
@@ -64,7 +65,7 @@ static void renumber(const view *self, const ort_dataset *owner, ort_column *var
         size_t number = 0;
         while (number < grid->dimension_count && strcmp(grid->dimensions[number].name, name) != 0) number++;
         if (number == grid->dimension_count || grid->dimensions[number].length != variable->layout.extent[d])
-            ort_raise(self->work, ORTHANT_BAD_DATA, "variable '%s' does not fit the dataset's dimension '%s'",
+            ort_raise(self->scope, ORTHANT_BAD_DATA, "variable '%s' does not fit the dataset's dimension '%s'",
                       variable->name, name);
         variable->facts.dimensions[d] = (uint16_t)number;
     }
@@ -76,7 +77,7 @@ void ort_view_put(ort_dataset *dataset, const ort_dataset *owner, const ort_colu
     size_t place;
     renumber(self, owner, &own);
     if (!seek(self, own.name, &place)) {
-        ort_trap_memory(&self->work->trap, ort_buffer_extend(self->columns, sizeof own));
+        ort_trap_memory(&self->scope->trap, ort_buffer_extend(self->columns, sizeof own));
         memmove(columns_of(self) + place + 1, columns_of(self) + place, (dataset->column_count - place) * sizeof own);
     }
     columns_of(self)[place] = own;
@@ -103,15 +104,15 @@ ort_contents ort_view_contents(const ort_dataset *dataset, const ort_buffer *pro
                           .growing = dataset->growing};
 }
 
-const ort_column *ort_column_named(ort_work *work, ort_dataset *dataset, const char *name) {
+const ort_column *ort_column_named(ort_scope *scope, ort_dataset *dataset, const char *name) {
     const ort_column *column = NULL;
-    if (dataset) ORTHANT_DO(work, ort_dataset_find(dataset, name, &column, ort_work_error(work)));
+    if (dataset) ORTHANT_DO(scope, ort_dataset_find(dataset, name, &column, ort_scope_error(scope)));
     return column;
 }
 
-const ort_column *ort_column_emptied(ort_work *work, const ort_column *column) {
-    ort_column *empty = ort_work_copy(work, column, sizeof *column);
-    empty->streams = ort_work_zeroed(work, column->depth + 1, sizeof *empty->streams);
+const ort_column *ort_column_emptied(ort_scope *scope, const ort_column *column) {
+    ort_column *empty = ort_scope_copy(scope, column, sizeof *column);
+    empty->streams = ort_scope_zeroed(scope, column->depth + 1, sizeof *empty->streams);
     empty->facts.loss.error = 0;
     return empty;
 }

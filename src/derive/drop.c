@@ -56,11 +56,11 @@ static ort_status drop(ort_dataset *dataset, const char *const *names, size_t co
     return status;
 }
 
-ort_status ort_drop(const char *location, const char *const *names, size_t count, const ort_upkeep *upkeep,
+ort_status ort_drop(const char *location, const char *const *names, size_t count, const ort_abstract_updates *updates,
                     uint64_t *version, ort_error *err) {
     ort_dataset *dataset;
     ORTHANT_TRY(ort_dataset_open_to_change(location, 0, &dataset, err));
-    dataset->upkeep = upkeep;
+    dataset->updates = updates;
     ort_status status = drop(dataset, names, count, err);
     *version = dataset->version + 1;
     ort_dataset_close(dataset);

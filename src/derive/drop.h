@@ -4,4 +4,4 @@
 #include "write/commit.h"
 
 ORTHANT_MUST_USE ort_status ort_drop(const char *location, const char *const *names, size_t count,
-                                     const ort_upkeep *upkeep, uint64_t *version, ort_error *err);
+                                     const ort_abstract_updates *updates, uint64_t *version, ort_error *err);

@@ -22,16 +22,16 @@ typedef struct request {
     const ort_subset_options *options;
 } request;
 
-static bool *choose(ort_work *work, const request *asked, const char **names, size_t count) {
-    return ort_choose_by_globs(work, asked->options->columns, asked->options->column_count, names, count,
+static bool *choose(ort_scope *scope, const request *asked, const char **names, size_t count) {
+    return ort_choose_by_globs(scope, asked->options->columns, asked->options->column_count, names, count,
                                asked->dataset->is_grid);
 }
 
-static ort_rows *chosen_rows(ort_work *work, const request *asked, ort_computed *condition, bool with_files) {
-    ort_event_choice choice = ort_choose_all_events(work, asked->dataset, with_files, NULL);
-    const char **names = ort_work_zeroed(work, choice.column_count, sizeof *names);
+static ort_rows *chosen_rows(ort_scope *scope, const request *asked, ort_computed *condition, bool with_files) {
+    ort_event_choice choice = ort_choose_all_events(scope, asked->dataset, with_files, NULL);
+    const char **names = ort_scope_zeroed(scope, choice.column_count, sizeof *names);
     for (size_t i = 0; i < choice.column_count; i++) names[i] = choice.columns[i]->name;
-    const bool *chosen = choose(work, asked, names, choice.column_count);
+    const bool *chosen = choose(scope, asked, names, choice.column_count);
     size_t kept = 0;
     for (size_t i = 0; i < choice.column_count; i++)
         if (chosen[i] || strcmp(names[i], ORTHANT_FILE_COLUMN) == 0) choice.columns[kept++] = choice.columns[i];
@@ -39,92 +39,94 @@ static ort_rows *chosen_rows(ort_work *work, const request *asked, ort_computed 
     choice.condition = condition;
     choice.first_row = asked->options->first_row;
     choice.end_row = asked->options->end_row;
-    return ort_rows_of_events(work, &choice);
+    return ort_rows_of_events(scope, &choice);
 }
 
-static ort_computed *condition_of(ort_work *work, const request *asked) {
+static ort_computed *condition_of(ort_scope *scope, const request *asked) {
     const ort_subset_options *options = asked->options;
-    return options->where ? ort_computed_open(work, asked->dataset, options->where, &options->operation.query, true)
+    return options->where ? ort_computed_open(scope, asked->dataset, options->where, &options->operation.query, true)
                           : NULL;
 }
 
-ort_rows *ort_subset_rows(ort_work *work, ort_dataset *dataset, const ort_subset_options *options) {
+ort_rows *ort_subset_rows(ort_scope *scope, ort_dataset *dataset, const ort_subset_options *options) {
     request asked = {dataset, NULL, options};
-    return chosen_rows(work, &asked, condition_of(work, &asked), false);
+    return chosen_rows(scope, &asked, condition_of(scope, &asked), false);
 }
 
 /* With a condition, its script says what is wanted from tape. */
-static void foresee_whole(ort_work *work, ort_dataset *dataset, const char *name) {
+static void request_whole_recall(ort_scope *scope, ort_dataset *dataset, const char *name) {
     const ort_column *column;
     if (!dataset->store->has_tape) return;
-    ORTHANT_DO(work, ort_dataset_find(dataset, name, &column, ort_work_error(work)));
-    if (column) ORTHANT_DO(work, ort_dataset_foresee(dataset, column, NULL, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_dataset_find(dataset, name, &column, ort_scope_error(scope)));
+    if (column) ORTHANT_DO(scope, ort_dataset_request_recall(dataset, column, NULL, ort_scope_error(scope)));
 }
 
 static void subset_events(ort_output *output, const request *asked, ort_computed *condition) {
-    ort_work *work = output->work;
-    ort_rows *rows = chosen_rows(work, asked, condition, output->dataset);
+    ort_scope *scope = output->scope;
+    ort_rows *rows = chosen_rows(scope, asked, condition, output->dataset);
     rows->origin = "a subset";
     for (size_t i = 0; condition && i < rows->column_count; i++)
-        ort_state_lossy(work, &rows->columns[i].field.attributes, condition->facts.lossy);
+        ort_state_lossy(scope, &rows->columns[i].field.attributes, condition->facts.lossy);
     for (size_t i = 0; !condition && i < rows->column_count; i++)
-        foresee_whole(work, asked->dataset, rows->columns[i].field.name);
-    ort_output_rows(output, rows, condition ? NULL : ort_work_provenance(work, asked->dataset));
+        request_whole_recall(scope, asked->dataset, rows->columns[i].field.name);
+    ort_output_rows(output, rows, condition ? NULL : ort_scope_provenance(scope, asked->dataset));
 }
 
 static void subset_grid(ort_output *output, const request *asked, ort_computed *condition) {
-    ort_work *work = output->work;
-    ort_grid *grid = ort_work_grid(work, asked->dataset);
-    const char **names = ort_work_zeroed(work, grid->variable_count, sizeof *names);
+    ort_scope *scope = output->scope;
+    ort_grid *grid = ort_scope_grid(scope, asked->dataset);
+    const char **names = ort_scope_zeroed(scope, grid->variable_count, sizeof *names);
     for (size_t i = 0; i < grid->variable_count; i++) names[i] = grid->variables[i].name;
-    bool *chosen = choose(work, asked, names, grid->variable_count);
-    uint8_t *uses = ort_work_zeroed(work, grid->variable_count, sizeof *uses);
+    bool *chosen = choose(scope, asked, names, grid->variable_count);
+    uint8_t *uses = ort_scope_zeroed(scope, grid->variable_count, sizeof *uses);
     for (size_t i = 0; i < grid->variable_count; i++)
-        if (chosen[i]) ORTHANT_DO(work, ort_cf_mark_uses(grid, i, uses, ort_work_error(work)));
+        if (chosen[i]) ORTHANT_DO(scope, ort_cf_mark_uses(grid, i, uses, ort_scope_error(scope)));
     for (size_t i = 0; !condition && i < grid->variable_count; i++)
-        if (chosen[i] || uses[i]) ORTHANT_DO(work, ort_stored_grid_foresee(grid, i, NULL, ort_work_error(work)));
-    if (condition) grid = ort_grid_cropped(work, grid, condition, chosen, uses);
+        if (chosen[i] || uses[i])
+            ORTHANT_DO(scope, ort_stored_grid_request_recall(grid, i, NULL, ort_scope_error(scope)));
+    if (condition) grid = ort_grid_cropped(scope, grid, condition, chosen, uses);
     if (asked->options->column_count) {
-        ort_assembly *some = ort_assembly_make(work, grid->attributes);
+        ort_assembly *some = ort_assembly_make(scope, grid->attributes);
         for (size_t i = 0; i < grid->variable_count; i++)
             if (chosen[i] || uses[i]) ort_assembly_borrow(some, grid, i);
         grid = &some->grid;
     }
-    ort_output_grid(output, grid, condition ? NULL : ort_work_provenance(work, asked->dataset));
+    ort_output_grid(output, grid, condition ? NULL : ort_scope_provenance(scope, asked->dataset));
 }
 
-static ort_dataset *open_level(ort_work *work, ort_dataset *dataset, uint64_t level) {
+static ort_dataset *open_level(ort_scope *scope, ort_dataset *dataset, uint64_t level) {
     const ort_named *all, *pyramid = NULL;
     size_t count;
-    ORTHANT_DO(work, ort_named_list(dataset, &all, &count, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_named_list(dataset, &all, &count, ort_scope_error(scope)));
     for (size_t i = 0; i < count; i++) {
         if (strcmp(all[i].kind, ORTHANT_PYRAMID_KIND) != 0) continue;
         if (pyramid)
-            ort_raise(work, ORTHANT_INVALID, "the dataset has several pyramids; name the level as DATASET#%s.%" PRIu64,
+            ort_raise(scope, ORTHANT_INVALID, "the dataset has several pyramids; name the level as DATASET#%s.%" PRIu64,
                       pyramid->name, level);
         pyramid = &all[i];
     }
     if (!pyramid)
-        ort_raise(work, ORTHANT_INVALID,
+        ort_raise(scope, ORTHANT_INVALID,
                   "--level needs a pyramid: make one with 'orthant abstract DATASET NAME --pyramid'");
     if (level > pyramid->child_count)
-        ort_raise(work, ORTHANT_INVALID, "there is no level %" PRIu64 ": the last of pyramid '%s' is %zu", level,
+        ort_raise(scope, ORTHANT_INVALID, "there is no level %" PRIu64 ": the last of pyramid '%s' is %zu", level,
                   pyramid->name, pyramid->child_count);
-    ORTHANT_DO(work, ort_named_require(dataset, pyramid->name, &pyramid, ort_work_error(work)));
-    return ort_work_child(work, dataset, &pyramid->children[level - 1]);
+    ORTHANT_DO(scope, ort_named_require(dataset, pyramid->name, &pyramid, ort_scope_error(scope)));
+    return ort_scope_child(scope, dataset, &pyramid->children[level - 1]);
 }
 
-static void subset(ort_work *work, const void *context) {
-    request *asked = ort_work_copy(work, context, sizeof *asked);
+static void subset(ort_scope *scope, const void *context) {
+    request *asked = ort_scope_copy(scope, context, sizeof *asked);
     const ort_subset_options *options = asked->options;
-    ort_work_reads_dataset(work, asked->dataset);
+    ort_scope_reads_dataset(scope, asked->dataset);
     ort_dataset *source = asked->dataset;
-    if (options->level) asked->dataset = open_level(work, asked->dataset, options->level);
-    ort_computed *condition = condition_of(work, asked);
-    if (condition) ort_work_reads(work, condition->facts.inputs);
-    ort_output *output = ort_output_open(work, asked->out, options->operation.replace);
+    if (options->level) asked->dataset = open_level(scope, asked->dataset, options->level);
+    ort_computed *condition = condition_of(scope, asked);
+    if (condition) ort_scope_reads(scope, condition->facts.inputs);
+    ort_output *output = ort_output_open(scope, asked->out, options->operation.replace);
     if (output->dataset)
-        ort_work_define(work, output->dataset, ort_definitions_for_copy(work, source, !condition && !options->level));
+        ort_scope_define(scope, output->dataset,
+                         ort_definitions_for_copy(scope, source, !condition && !options->level));
     (asked->dataset->is_grid ? subset_grid : subset_events)(output, asked, condition);
 }
 

@@ -18,5 +18,5 @@ ORTHANT_MUST_USE ort_status ort_parse_level(const char *text, uint64_t *out, ort
 ORTHANT_MUST_USE ort_status ort_subset(ort_dataset *dataset, const char *out, const ort_subset_options *options,
                                        ort_error *err);
 
-/* The events that a subset would hold. The dataset and the options are borrowed until the work ends. */
-ort_rows *ort_subset_rows(ort_work *work, ort_dataset *dataset, const ort_subset_options *options);
+/* The events that a subset would hold. The dataset and the options are borrowed until the scope ends. */
+ort_rows *ort_subset_rows(ort_scope *scope, ort_dataset *dataset, const ort_subset_options *options);

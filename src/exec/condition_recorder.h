@@ -6,18 +6,19 @@
 #include "prune/condition_cache.h"
 
 /* All zeros is one that learns nothing. */
-typedef struct ort_learner {
+typedef struct ort_condition_recorder {
     const ort_node **empty; /* the filters that have kept nothing of this leaf so far */
     size_t empty_count;
     bool *is_void; /* working memory, by slot: whether a domain is known to have no items */
-    ort_buffer lessons;
-} ort_learner;
+    ort_buffer empty_leaves;
+} ort_condition_recorder;
 
-ORTHANT_MUST_USE ort_status ort_learner_init(ort_learner *learner, const ort_program *program, ort_budget *budget,
-                                             ort_error *err);
-void ort_learner_free(ort_learner *learner);
+ORTHANT_MUST_USE ort_status ort_condition_recorder_init(ort_condition_recorder *recorder, const ort_program *program,
+                                                        ort_budget *budget, ort_error *err);
+void ort_condition_recorder_free(ort_condition_recorder *recorder);
 
-void ort_learner_begin_leaf(ort_learner *learner, ort_evaluator *e);
-void ort_learner_see_batch(ort_learner *learner, const ort_evaluator *e);
+void ort_condition_recorder_begin_leaf(ort_condition_recorder *recorder, ort_evaluator *e);
+void ort_condition_recorder_see_batch(ort_condition_recorder *recorder, const ort_evaluator *e);
 /* After the last batch of a leaf that has passed `checks`. */
-void ort_learner_end_leaf(ort_learner *learner, ort_evaluator *e, const ort_check *const *checks, size_t count);
+void ort_condition_recorder_end_leaf(ort_condition_recorder *recorder, ort_evaluator *e, const ort_check *const *checks,
+                                     size_t count);

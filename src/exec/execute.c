@@ -108,7 +108,7 @@ static ort_status check_rows(const job *self, ort_error *err) {
 static ort_status explain(const job *self, ort_error *err) {
     for (int i = 0; i < self->threads; i++) {
         self->results->scan.leaves_read += self->workers[i].leaves_read;
-        self->results->scan.bytes_read += self->workers[i].bytes_foreseen;
+        self->results->scan.bytes_read += self->workers[i].bytes_expected;
     }
     ort_program_explain(self->results->program, &self->results->plan);
     ORTHANT_TRY(ort_program_forecast(self->results->program, self->task->window, !self->task->options->no_prune,
@@ -127,14 +127,14 @@ static ort_status show_estimate(job *self, ort_error *err) {
 
 static ort_status remember(job *self, ort_error *err) {
     const ort_query_options *options = self->task->options;
-    ort_buffer *lessons = &self->workers->learner.lessons;
+    ort_buffer *empty_leaves = &self->workers->recorder.empty_leaves;
     for (const ort_worker *other = self->workers + 1; other < self->workers + self->threads; other++) {
-        ORTHANT_TRY(ort_buffer_status(&other->learner.lessons, err));
-        if (other->learner.lessons.size)
-            ort_buffer_add(lessons, other->learner.lessons.bytes, other->learner.lessons.size);
+        ORTHANT_TRY(ort_buffer_status(&other->recorder.empty_leaves, err));
+        if (other->recorder.empty_leaves.size)
+            ort_buffer_add(empty_leaves, other->recorder.empty_leaves.bytes, other->recorder.empty_leaves.size);
     }
     bool kept;
-    ORTHANT_TRY(ort_remember(self->results->program, self->dataset->store, lessons, &kept, err));
+    ORTHANT_TRY(ort_remember(self->results->program, self->dataset->store, empty_leaves, &kept, err));
     if (!kept && options->on_warning)
         options->on_warning(options->context, "the conditions could not be remembered: the cache is off, full or "
                                               "read-only; see ORTHANT_CACHE and ORTHANT_CACHE_SIZE");
@@ -170,15 +170,15 @@ ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_p
     bool reads_no_leaf = ort_is_approximate(task) && isinf(task->options->tolerance);
     if (program->has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
     program->has_consulted = true;
-    ORTHANT_TRY(ort_recall(program, dataset->store, err));
+    ORTHANT_TRY(ort_condition_cache_apply(program, dataset->store, err));
     return ort_consult_tags(dataset, program, task->take ? NULL : task->window, err);
 }
 
 /* The same goes for tape, where its packs are recalled in one batch. */
-static ort_status foresee_script(const ort_task *task, ort_results *results, ort_error *err) {
-    if (!task->take || results->has_foreseen) return ORTHANT_OK;
-    results->has_foreseen = true;
-    return ort_script_foresee(results->program, task->window, !task->options->no_prune, err);
+static ort_status request_script_recall(const ort_task *task, ort_results *results, ort_error *err) {
+    if (!task->take || results->has_requested_recall) return ORTHANT_OK;
+    results->has_requested_recall = true;
+    return ort_script_request_recall(results->program, task->window, !task->options->no_prune, err);
 }
 
 ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
@@ -193,7 +193,7 @@ ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *
                         "--remember needs a whole scan, so it cannot go with --approximate, --tolerance or --explain");
     if (results->is_approximate) ORTHANT_TRY(ort_check_boundable(results->program, err));
     ORTHANT_TRY(ort_consult_indexes(dataset, task, results->program, err));
-    ORTHANT_TRY(foresee_script(task, results, err));
+    ORTHANT_TRY(request_script_recall(task, results, err));
     uint64_t recalled_before = ort_program_packs_recalled(results->program);
     ort_scan *scan = &results->scan;
     *scan = (ort_scan){.leaves_total = ort_layout_whole(&results->program->space.layout).leaves,
@@ -208,7 +208,7 @@ ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *
     ort_status status = ort_walk_init(&self.walk, results->program, task->window, self.threads, err);
     bool reads_at_once = !options->explain && !ort_puts_off_reading(task);
     self.walk.only_lists = reads_at_once && self.meets_tape;
-    if (status == ORTHANT_OK && reads_at_once && !self.meets_tape) status = ort_walk_send_scout(&self.walk, err);
+    if (status == ORTHANT_OK && reads_at_once && !self.meets_tape) status = ort_walk_start_prefetcher(&self.walk, err);
     if (status == ORTHANT_OK)
         status =
             (self.workers = calloc((size_t)self.threads, sizeof *self.workers)) ? run(&self, err) : ort_no_memory(err);

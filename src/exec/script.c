@@ -34,9 +34,9 @@ static ort_status open_script(ort_script script, ort_script **out, ort_script_fa
     facts->lossy = program->lossy;
     facts->inputs = program->inputs;
     facts->program = program;
-    facts->drift = facts->error > 0 ? INFINITY : 0;
+    facts->max_error = facts->error > 0 ? INFINITY : 0;
     bool may_bound = facts->error > 0 && script.goal == ORTHANT_GOAL_VALUE && program->space.is_grid;
-    ort_status status = may_bound ? ort_drift_of_script(program, &facts->drift, err) : ORTHANT_OK;
+    ort_status status = may_bound ? ort_max_error_of_script(program, &facts->max_error, err) : ORTHANT_OK;
     ort_script *kept = status == ORTHANT_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {
         ort_program_free(program);

@@ -13,8 +13,8 @@ typedef struct ort_script_facts {
     uint16_t dimensions[ORTHANT_MAX_DIMENSIONS];
     const ort_named_type *keys; /* of a script of keys */
     size_t key_count;
-    double error; /* the largest of the lossy variables that it reads */
-    double drift; /* how far they may take its value from that on the originals; infinite if that is not known */
+    double error;     /* the largest of the lossy variables that it reads */
+    double max_error; /* how far they may take its value from that on the originals; infinite if that is not known */
     const struct ort_inputs *inputs; /* what it reads */
     const char *lossy;               /* as in ort_program */
     const struct ort_program *program;

@@ -61,7 +61,7 @@ static ort_status want_all(staging *self, ort_error *err) {
     size_t count = ort_unread_count(self->leaves);
     for (size_t i = 0; i < count; i++) ORTHANT_TRY(add_leaf(self, i, err));
     ort_needs_clear(&self->needs);
-    if (count) ORTHANT_TRY(ort_needs_add_unforeseeable(&self->needs, err));
+    if (count) ORTHANT_TRY(ort_needs_add_unpredictable(&self->needs, err));
     for (size_t i = 0; i < ort_needs_count(&self->needs); i++) ort_tape_want(ort_needs_at(&self->needs, i));
     return ort_program_start_recalls(self->program, err);
 }

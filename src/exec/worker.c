@@ -38,17 +38,17 @@ static void set_up(ort_worker *w) {
     w->sinks = lasting(w, program->sink_count, sizeof(void *));
     w->batch_rows = fewest_batch_rows(w);
     if (w->task->options->remember)
-        ort_trap_check(&e->trap, ort_learner_init(&w->learner, program, w->budget, e->trap.err));
+        ort_trap_check(&e->trap, ort_condition_recorder_init(&w->recorder, program, w->budget, e->trap.err));
     w->unread = (ort_unread){program, {.budget = w->budget}};
-    if (ort_is_approximate(w->task)) w->doubts = ort_doubts_open(e);
+    if (ort_is_approximate(w->task)) w->uncertain_cells = ort_uncertain_cells_open(e);
 }
 
 void ort_worker_free(ort_worker *w) {
     for (size_t i = 0; w->tallies && i < w->evaluator.program->result_count; i++) ort_tally_free(&w->tallies[i]);
     ort_spill_free(&w->tallies_mapping, w->tallies);
     ort_buffer_free(&w->unread.records);
-    ort_doubts_close(w->doubts);
-    ort_learner_free(&w->learner);
+    ort_uncertain_cells_close(w->uncertain_cells);
+    ort_condition_recorder_free(&w->recorder);
     ort_run_free(&w->run);
     ort_evaluator_free(&w->evaluator);
 }
@@ -138,7 +138,7 @@ static ort_status run_batch(ort_worker *w, size_t first, size_t rows, ort_steps 
     ort_begin_batch(&w->evaluator, first, rows);
     w->done = done;
     ort_status status = attempt(w, take_steps);
-    if (status == ORTHANT_OK) ort_learner_see_batch(&w->learner, &w->evaluator);
+    if (status == ORTHANT_OK) ort_condition_recorder_see_batch(&w->recorder, &w->evaluator);
     if (!w->evaluator.wants_fewer_rows) return status;
     done = w->done;
     w->batch_rows = ORTHANT_MIN(w->batch_rows, rows / 2);
@@ -165,7 +165,7 @@ static bool is_outranked(ort_worker *w, const ort_sink *sink) {
 
 static void take_answer(ort_tally *tally, const ort_answer *answer) {
     ort_tally_add_sum(tally, answer->group, answer->count, answer->sum);
-    tally->drift = ORTHANT_MAX(tally->drift, answer->error);
+    tally->max_error = ORTHANT_MAX(tally->max_error, answer->error);
 }
 
 /* Takes what the abstracts answer, and lists what is left for the data. */
@@ -190,7 +190,7 @@ static void put_off(ort_worker *w) {
     for (size_t i = 0; i < e->program->stream_count; i++) leaf->entries[i] = *w->run.view[i];
     for (const ort_sink **sink = w->sinks; !w->walk->only_lists && sink < w->sinks + w->sink_count; sink++) {
         ort_tally *tally = &w->tallies[(*sink)->result];
-        if (ort_share_out(&e->pruner, *sink, leaf->code, tally)) continue;
+        if (ort_add_leaf_bounds(&e->pruner, *sink, leaf->code, tally)) continue;
         leaf->importance = INFINITY;
         w->ungrouped = tally->spec;
     }
@@ -198,10 +198,11 @@ static void put_off(ort_worker *w) {
 }
 
 /* Leaves the sinks for which the stored values will do. */
-static void fill_doubtful(ort_worker *w) {
+static void fill_uncertain(ort_worker *w) {
     size_t left = 0;
     for (size_t i = 0; i < w->sink_count; i++)
-        if (!ort_doubts_fill(w->doubts, w->sinks[i], &w->tallies[w->sinks[i]->result])) w->sinks[left++] = w->sinks[i];
+        if (!ort_uncertain_cells_fill(w->uncertain_cells, w->sinks[i], &w->tallies[w->sinks[i]->result]))
+            w->sinks[left++] = w->sinks[i];
     w->sink_count = left;
 }
 
@@ -228,20 +229,20 @@ static ort_status visit(ort_worker *w, size_t index) {
         return ORTHANT_OK;
     }
     if (w->task->options->explain) {
-        for (size_t i = 0; i < e->program->stream_count; i++) w->bytes_foreseen += w->run.view[i]->ref.size;
+        for (size_t i = 0; i < e->program->stream_count; i++) w->bytes_expected += w->run.view[i]->ref.size;
         w->leaves_read++;
         return ORTHANT_OK;
     }
     ort_leaf_enter(&e->leaf, &w->run, index);
     if ((ort_puts_off_reading(w->task) || w->walk->only_lists) && !w->walk->listed) return attempt(w, put_off);
-    if (w->doubts) ORTHANT_TRY(attempt(w, fill_doubtful));
-    ort_learner_begin_leaf(&w->learner, e);
+    if (w->uncertain_cells) ORTHANT_TRY(attempt(w, fill_uncertain));
+    ort_condition_recorder_begin_leaf(&w->recorder, e);
     for (size_t first = 0, end = w->run.boxes[index].cells, rows; first < end && !w->failure.fault; first += rows) {
         rows = ORTHANT_MIN(w->batch_rows, end - first);
         ORTHANT_TRY(run_batch(w, first, rows, (ort_steps){0}));
         adapt_batch_rows(w);
     }
-    if (!w->failure.fault) ort_learner_end_leaf(&w->learner, e, w->checks, w->check_count);
+    if (!w->failure.fault) ort_condition_recorder_end_leaf(&w->recorder, e, w->checks, w->check_count);
     w->leaves_read += e->leaf.was_read;
     return w->task->watcher_count ? show_watchers(w, e->trap.err) : ORTHANT_OK;
 }

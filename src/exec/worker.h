@@ -27,10 +27,10 @@ typedef struct ort_worker {
     ort_steps done; /* of the batch */
     ort_failure failure;
     ort_unread unread;
-    ort_learner learner;
-    ort_doubts *doubts;               /* NULL unless the query is approximate, and of lossy data */
-    const ort_result_spec *ungrouped; /* one whose groups in an unread leaf the abstracts do not tell */
-    uint64_t leaves_read, bytes_foreseen;
+    ort_condition_recorder recorder;
+    ort_uncertain_cells *uncertain_cells; /* NULL unless the query is approximate, and of lossy data */
+    const ort_result_spec *ungrouped;     /* one whose groups in an unread leaf the abstracts do not tell */
+    uint64_t leaves_read, bytes_expected;
 } ort_worker;
 
 static inline bool ort_is_approximate(const ort_task *task) { return task->options->approximate && !task->take; }

@@ -88,10 +88,10 @@ static ort_status read_box(ort_grid *grid, size_t variable, const ort_box *box, 
     return job.shares == 1 ? read_share(&job, 0, err) : ort_run_threads((int)job.shares, read_share, &job, err);
 }
 
-ort_status ort_stored_grid_foresee(ort_grid *grid, size_t variable, const ort_box *box, ort_error *err) {
+ort_status ort_stored_grid_request_recall(ort_grid *grid, size_t variable, const ort_box *box, ort_error *err) {
     const stored_grid *self = (stored_grid *)grid;
     const ort_column *column = self->columns[variable];
-    return ort_dataset_foresee(self->dataset, column, column->facts.rank ? box : NULL, err);
+    return ort_dataset_request_recall(self->dataset, column, column->facts.rank ? box : NULL, err);
 }
 
 static bool packing(ort_grid *grid, size_t variable, const ort_box *box, double *scale, double *offset) {

@@ -5,9 +5,9 @@
 
 /* The dataset is borrowed until the grid is closed. Variables come in the order of their files. */
 ORTHANT_MUST_USE ort_status ort_grid_of_dataset(ort_dataset *dataset, int threads, ort_grid **out, ort_error *err);
-/* ort_dataset_foresee, for a variable of such a grid. */
-ORTHANT_MUST_USE ort_status ort_stored_grid_foresee(ort_grid *grid, size_t variable, const ort_box *box,
-                                                    ort_error *err);
+/* ort_dataset_request_recall, for a variable of such a grid. */
+ORTHANT_MUST_USE ort_status ort_stored_grid_request_recall(ort_grid *grid, size_t variable, const ort_box *box,
+                                                           ort_error *err);
 
 /* As ort_grid_of_dataset, of these variables alone. NULL is all of them. */
 ORTHANT_MUST_USE ort_status ort_grid_of_variables(ort_dataset *dataset, const ort_column *const *variables,

@@ -112,12 +112,13 @@ ort_status ort_build_check_target(const ort_dataset *dataset, ort_build_mode mod
                     dataset->is_grid ? "a grid" : "events");
 }
 
-ort_upkeep ort_build_upkeep(const ort_build_options *options) {
+ort_abstract_updates ort_build_abstract_updates(const ort_build_options *options) {
     for (size_t i = 0; i < options->abstracts.count; i++) {
         options->abstracts.items[i].replace = options->mode == ORTHANT_BUILD_REPLACE;
         options->abstracts.items[i].may_repeat = options->mode == ORTHANT_BUILD_APPEND;
     }
-    return (ort_upkeep){options->threads, options->on_message, options->context, options->abstracts, options->memory};
+    return (ort_abstract_updates){options->threads, options->on_message, options->context, options->abstracts,
+                                  options->memory};
 }
 
 static ort_status build_draft(const char *location, const ort_build_options *options, void *summary, ort_error *err) {
@@ -159,22 +160,22 @@ typedef struct request {
     ort_race *race;
 } request;
 
-static void build(ort_work *work, const void *context) {
+static void build(ort_scope *scope, const void *context) {
     const request *asked = context;
     const ort_build_options *options = asked->options;
-    ort_error *err = ort_work_error(work);
-    ort_dataset *dataset = ort_open_target(work, asked->location, options, asked->is_grid, asked->race);
+    ort_error *err = ort_scope_error(scope);
+    ort_dataset *dataset = ort_open_target(scope, asked->location, options, asked->is_grid, asked->race);
     if (!options->deferring && !options->deferred.count) {
-        ORTHANT_DO(work, check_apart(dataset->store->location, options->files, err));
+        ORTHANT_DO(scope, check_apart(dataset->store->location, options->files, err));
         for (size_t i = 0; i < options->friend_count; i++)
-            ORTHANT_DO(work, check_apart(dataset->store->location, options->friends[i], err));
+            ORTHANT_DO(scope, check_apart(dataset->store->location, options->friends[i], err));
     }
-    if (!asked->is_grid) ORTHANT_DO(work, ort_rehearse_build(options, err));
+    if (!asked->is_grid) ORTHANT_DO(scope, ort_preflight_build(options, err));
     *asked->summary = (ort_build_progress){0};
-    ORTHANT_DO(work, fill(dataset, options, asked->is_grid, asked->summary, err));
+    ORTHANT_DO(scope, fill(dataset, options, asked->is_grid, asked->summary, err));
     bool appends_events = !asked->is_grid && options->mode == ORTHANT_BUILD_APPEND && !asked->summary->is_unchanged;
-    if (appends_events && (options->sort_by || dataset->upkeep->viewed))
-        ORTHANT_DO(work, count_appended(dataset, asked->summary, err));
+    if (appends_events && (options->sort_by || dataset->updates->viewed))
+        ORTHANT_DO(scope, count_appended(dataset, asked->summary, err));
 }
 
 ort_status ort_build(const char *location, const ort_build_options *options, ort_build_progress *summary,

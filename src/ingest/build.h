@@ -83,7 +83,7 @@ ORTHANT_MUST_USE ort_status ort_build(const char *location, const ort_build_opti
                                       ort_build_progress *summary, ort_error *err);
 
 /* What the commit of a build does about named abstracts. It borrows from the options. */
-ort_upkeep ort_build_upkeep(const ort_build_options *options);
+ort_abstract_updates ort_build_abstract_updates(const ort_build_options *options);
 
 /* Refuses options that are for the other kind of data, or that do not go together. */
 ORTHANT_MUST_USE ort_status ort_build_check_options(const ort_build_options *options, bool is_grid, ort_error *err);

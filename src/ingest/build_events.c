@@ -29,7 +29,7 @@ typedef struct build {
     const ort_build_options *options;
     ort_dataset *dataset;
     ort_dataset *target; /* that the rows join: the dataset, the one that it is a draft for, or NULL */
-    ort_work *work;      /* owns the writer */
+    ort_scope *scope;    /* owns the writer */
     ort_table_writer *writer;
     json_t *provenance, *source;
     json_t *renames; /* until the first source has recorded them */
@@ -82,13 +82,13 @@ static ort_status in_this_file(const build *self, ort_status status, ort_error *
     return blame ? ort_wrap(err, status, "'%s'", (const char *)self->file.bytes) : status;
 }
 
-static void open_writer(ort_work *work, const void *context) {
+static void open_writer(ort_scope *scope, const void *context) {
     build *self = *(build *const *)context;
     const ort_build_options *options = self->options;
     ort_table_options writing = ort_build_table_options(options, self->provenance);
     writing.adding = options->deferred.count;
     writing.deferring = options->deferring;
-    self->writer = ort_open_revising_writer(work, self->dataset, &writing, &self->stream.batch, self->renames);
+    self->writer = ort_open_revising_writer(scope, self->dataset, &writing, &self->stream.batch, self->renames);
 }
 
 static ort_status take_plan(build *self, const json_t *plan, ort_error *err) {
@@ -96,7 +96,7 @@ static ort_status take_plan(build *self, const json_t *plan, ort_error *err) {
     self->files_planned = (size_t)json_integer_value(json_object_get(plan, "files"));
     self->progress.files_known = (size_t)json_integer_value(json_object_get(plan, "known"));
     self->renames = json_object_size(renames) ? json_incref(renames) : NULL;
-    return self->files_planned ? ort_work_step(self->work, open_writer, &self, err) : ORTHANT_OK;
+    return self->files_planned ? ort_scope_step(self->scope, open_writer, &self, err) : ORTHANT_OK;
 }
 
 static ort_status take_source(build *self, json_t *source, json_t *attributes, ort_error *err) {
@@ -129,7 +129,7 @@ static ort_status obey(build *self, const json_t *note, ort_error *err) {
         self->files_begun++;
         ORTHANT_TRY(ort_buffer_status(&self->file, err));
     }
-    if (text_in(note, "unaligned")) ort_table_writer_doubt_lengths(self->writer, text_in(note, "unaligned"));
+    if (text_in(note, "unaligned")) ort_table_writer_allow_unequal_lengths(self->writer, text_in(note, "unaligned"));
     self->reader_waits = json_object_get(note, "waiting");
     if (skipped) {
         self->progress.files_skipped++;
@@ -163,14 +163,14 @@ static ort_status take_batch(build *self, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static void describe_target(ort_work *work, const void *context) {
+static void describe_target(ort_scope *scope, const void *context) {
     build *self = *(build *const *)context;
     json_t *provenance = self->provenance;
     if (self->target != self->dataset) {
-        ORTHANT_DO(work, ort_provenance_load(self->target, &provenance, ort_work_error(work)));
-        ort_work_json(work, provenance);
+        ORTHANT_DO(scope, ort_provenance_load(self->target, &provenance, ort_scope_error(scope)));
+        ort_scope_json(scope, provenance);
     }
-    add_word(&self->request, "stored", ort_stored_facts(work, self->target, provenance));
+    add_word(&self->request, "stored", ort_stored_facts(scope, self->target, provenance));
 }
 
 /* Python takes longer to start than to read many a file, so one reader serves for a survey and the values after it. */
@@ -178,7 +178,7 @@ static ort_status ask_reader(build *self, ort_error *err) {
     ort_python *waiting = self->options->reader;
     if (waiting && waiting->pid) self->reader = *waiting, waiting->pid = 0;
     else ORTHANT_TRY(ort_python_start("orthant.readers", NULL, &self->reader, err));
-    if (self->target) ORTHANT_TRY(ort_work_run(&(ort_work){self->options->threads}, describe_target, &self, err));
+    if (self->target) ORTHANT_TRY(ort_scope_run(&(ort_scope){self->options->threads}, describe_target, &self, err));
     write_request(self->options, &self->request);
     ORTHANT_TRY(ort_buffer_status(&self->request, err));
     ort_python_send(&self->reader, self->request.bytes, self->request.size);
@@ -188,14 +188,14 @@ static ort_status ask_reader(build *self, ort_error *err) {
 
 /* An append that brings no new file still makes the abstracts that it asks for. */
 static ort_status make_lacking_abstracts(ort_dataset *target, ort_error *err) {
-    ort_upkeep upkeep = *target->upkeep;
-    ort_dataset *dataset = upkeep.viewed ? upkeep.viewed : target;
-    upkeep.viewed = NULL;
-    upkeep.columns = NULL;
-    for (size_t i = 0; i < upkeep.requests.count; i++) {
+    ort_abstract_updates updates = *target->updates;
+    ort_dataset *dataset = updates.viewed ? updates.viewed : target;
+    updates.viewed = NULL;
+    updates.columns = NULL;
+    for (size_t i = 0; i < updates.requests.count; i++) {
         const ort_named *existing;
-        ORTHANT_TRY(ort_named_find(dataset, upkeep.requests.items[i].name, &existing, err));
-        if (!existing) return ort_commit_abstracts(dataset, &upkeep, err);
+        ORTHANT_TRY(ort_named_find(dataset, updates.requests.items[i].name, &existing, err));
+        if (!existing) return ort_commit_abstracts(dataset, &updates, err);
     }
     return ORTHANT_OK;
 }
@@ -231,7 +231,7 @@ static ort_status run(build *self, ort_error *err) {
 
 ort_status ort_build_events(ort_dataset *dataset, const ort_build_options *options, ort_build_progress *summary,
                             ort_error *err) {
-    build self = {options, dataset, .work = &(ort_work){options->threads, options->on_message, options->context}};
+    build self = {options, dataset, .scope = &(ort_scope){options->threads, options->on_message, options->context}};
     ort_status status = run(&self, err);
     if (status == ORTHANT_OK) {
         *summary = self.progress;
@@ -239,7 +239,7 @@ ort_status ort_build_events(ort_dataset *dataset, const ort_build_options *optio
         summary->size = summary->is_unchanged ? (ort_table_size){0} : ort_table_writer_size(self.writer);
     }
     ort_python_stop(&self.reader);
-    ort_work_end(self.work);
+    ort_scope_end(self.scope);
     json_decref(self.renames);
     json_decref(self.provenance);
     ort_arrow_stream_free(&self.stream);

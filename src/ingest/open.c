@@ -17,11 +17,11 @@ typedef struct cached_files {
     ort_buffer paths;
     ort_build_options build;
     ort_fingerprint fingerprint;
-    ort_shelf shelf;
+    ort_cache_folder cache_folder;
     const char *location; /* of the dataset, on the shelf */
     ort_python reader;    /* the one that listed the columns waits to be asked for some */
     pid_t owner;          /* of that reader */
-    bool has_shelf, is_sound;
+    bool has_cache_folder, is_sound;
 } cached_files;
 
 static void ignore_progress(void *context, const ort_build_progress *progress) { (void)context, (void)progress; }
@@ -37,7 +37,7 @@ static ort_python *own_reader(cached_files *self) {
 static void close_files(ort_column_source *source) {
     cached_files *self = (cached_files *)source;
     ort_python_stop(own_reader(self));
-    if (self->has_shelf) ort_shelf_close(&self->shelf, self->is_sound);
+    if (self->has_cache_folder) ort_cache_folder_close(&self->cache_folder, self->is_sound);
     ort_arena_free(&self->arena);
     ort_buffer_free(&self->paths);
     free(self);
@@ -75,7 +75,7 @@ static ort_status read_files(cached_files *self, ort_words names, ort_error *err
     options.reader = own_reader(self);
     ort_status status = ort_build(self->location, &options, &(ort_build_progress){0}, err);
     options.on_progress(options.context, &(ort_build_progress){.done = 1});
-    ort_shelf_settle(&self->shelf);
+    ort_cache_folder_settle(&self->cache_folder);
     return status;
 }
 
@@ -83,7 +83,7 @@ static ort_status store_columns(ort_column_source *source, const char **names, s
     cached_files *self = (cached_files *)source;
     int lock;
     ORTHANT_TRY(check_unchanged(self, err));
-    ORTHANT_TRY(ort_shelf_lock(&self->shelf, &lock, err));
+    ORTHANT_TRY(ort_cache_folder_lock(&self->cache_folder, &lock, err));
     ort_words lacking = {names, count};
     ort_status status = keep_lacking(self, &lacking, err);
     if (status == ORTHANT_OK && lacking.count) status = read_files(self, lacking, err);
@@ -95,7 +95,7 @@ static ort_status open_or_list(cached_files *self, ort_dataset **out, ort_error 
     ort_status status = ort_dataset_load(self->location, out, err);
     if (status != ORTHANT_NOT_FOUND) return status;
     int lock;
-    ORTHANT_TRY(ort_shelf_lock(&self->shelf, &lock, err));
+    ORTHANT_TRY(ort_cache_folder_lock(&self->cache_folder, &lock, err));
     status = ort_dataset_load(self->location, out, err);
     if (status == ORTHANT_NOT_FOUND && (status = read_files(self, (ort_words){0}, err)) == ORTHANT_OK)
         status = ort_dataset_load(self->location, out, err);
@@ -124,10 +124,10 @@ static ort_status open_files(cached_files *self, const char *const *locations, s
     self->source.paths = files.items;
     self->source.path_count = files.count;
     self->source.fingerprint = self->fingerprint.text;
-    self->has_shelf = true;
-    ORTHANT_TRY(ort_shelf_open(&self->shelf, self->fingerprint.text, err));
-    char location[sizeof self->shelf.path + sizeof "/dataset"];
-    int size = snprintf(location, sizeof location, "%s/dataset", self->shelf.path);
+    self->has_cache_folder = true;
+    ORTHANT_TRY(ort_cache_folder_open(&self->cache_folder, self->fingerprint.text, err));
+    char location[sizeof self->cache_folder.path + sizeof "/dataset"];
+    int size = snprintf(location, sizeof location, "%s/dataset", self->cache_folder.path);
     if (!(self->location = ort_arena_text(&self->arena, location, (size_t)size))) return ort_no_memory(err);
     return open_or_list(self, out, err);
 }

@@ -10,13 +10,13 @@
 /* Less is read in about the time that one more reader takes to start. */
 enum { FEWEST_BYTES = 32 << 20 };
 
-typedef struct rehearsal {
+typedef struct preflight {
     ort_column_source source; /* that has no values to give */
     bool was_asked;
     const ort_build_options *options;
     size_t file_count;
     ort_dataset *surveyed;
-} rehearsal;
+} preflight;
 
 static void ignore_progress(void *context, const ort_build_progress *progress) { (void)context, (void)progress; }
 static void ignore_message(void *context, const char *message) { (void)context, (void)message; }
@@ -24,12 +24,12 @@ static void close_source(ort_column_source *source) { (void)source; }
 
 static ort_status give_nothing(ort_column_source *source, const char **names, size_t count, ort_error *err) {
     (void)count;
-    ((rehearsal *)source)->was_asked = true;
+    ((preflight *)source)->was_asked = true;
     return ort_fail(err, ORTHANT_NOT_FOUND, "'%s' has not been read", *names);
 }
 
 /* The compiler asks for values only once it has taken the whole text. */
-static ort_status try_text(rehearsal *self, const char *text, ort_goal goal, ort_query_options options,
+static ort_status try_text(preflight *self, const char *text, ort_goal goal, ort_query_options options,
                            ort_error *err) {
     ort_program *program = NULL;
     options.on_warning = NULL;
@@ -41,7 +41,7 @@ static ort_status try_text(rehearsal *self, const char *text, ort_goal goal, ort
 
 static ort_status try_texts(void *context, int thread, ort_error *err) {
     (void)thread;
-    rehearsal *self = context;
+    preflight *self = context;
     const ort_workload *workload = &self->options->workload;
     if (self->options->sort_by)
         ORTHANT_TRY(try_text(self, self->options->sort_by, ORTHANT_GOAL_KEYS, (ort_query_options){"--sort-by"}, err));
@@ -50,19 +50,19 @@ static ort_status try_texts(void *context, int thread, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static void try_abstracts(ort_work *work, const rehearsal *self) {
+static void try_abstracts(ort_scope *scope, const preflight *self) {
     const ort_abstract_requests *asked = &self->options->abstracts;
     for (const ort_abstract_request *request = asked->items; request < asked->items + asked->count; request++) {
         const ort_abstract_kind *kind;
-        ORTHANT_DO(work, ort_abstract_request_kind(request, &kind, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_abstract_request_kind(request, &kind, ort_scope_error(scope)));
         if (kind && kind->check)
-            kind->check(&(ort_abstract_job){work, self->surveyed, request->name, request->options,
-                                            .sources = ort_work_buffer(work)});
+            kind->check(&(ort_abstract_job){scope, self->surveyed, request->name, request->options,
+                                            .sources = ort_scope_buffer(scope)});
     }
 }
 
 /* NULL if the files cannot be read. */
-static ort_dataset *survey(ort_work *work, const ort_build_options *options, size_t file_count) {
+static ort_dataset *survey(ort_scope *scope, const ort_build_options *options, size_t file_count) {
     ort_python reader = {0};
     ort_build_options names = {.files = {options->files.items, file_count},
                                .columns = options->columns,
@@ -76,25 +76,25 @@ static ort_dataset *survey(ort_work *work, const ort_build_options *options, siz
                                .on_message = ignore_message,
                                .deferring = true,
                                .reader = &reader};
-    const char *location = ort_output_scratch(work, &(ort_output){0})->location;
-    ort_status status = ort_build(location, &names, &(ort_build_progress){0}, ort_work_error(work));
+    const char *location = ort_output_scratch(scope, &(ort_output){0})->location;
+    ort_status status = ort_build(location, &names, &(ort_build_progress){0}, ort_scope_error(scope));
     ort_python_stop(&reader);
-    if (status == ORTHANT_INTERRUPTED) ORTHANT_DO(work, status);
-    return status == ORTHANT_OK ? ort_work_dataset(work, location) : NULL;
+    if (status == ORTHANT_INTERRUPTED) ORTHANT_DO(scope, status);
+    return status == ORTHANT_OK ? ort_scope_dataset(scope, location) : NULL;
 }
 
-static void rehearse(ort_work *work, const void *context) {
-    rehearsal *self = ort_work_copy(work, context, sizeof *self);
-    if (!(self->surveyed = survey(work, self->options, self->file_count))) return;
+static void run_preflight(ort_scope *scope, const void *context) {
+    preflight *self = ort_scope_copy(scope, context, sizeof *self);
+    if (!(self->surveyed = survey(scope, self->options, self->file_count))) return;
     self->surveyed->source = &self->source;
-    ORTHANT_DO(work, ort_run_threads(1, try_texts, self, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_run_threads(1, try_texts, self, ort_scope_error(scope)));
     /* Those of an append may be of columns that the dataset alone has. */
-    if (self->options->mode != ORTHANT_BUILD_APPEND) try_abstracts(work, self);
+    if (self->options->mode != ORTHANT_BUILD_APPEND) try_abstracts(scope, self);
 }
 
-static ort_status rehearse_on(const ort_build_options *options, size_t file_count, ort_error *err) {
-    rehearsal self = {{give_nothing, close_source}, .options = options, .file_count = file_count};
-    return ort_work_run(&(ort_work){0}, rehearse, &self, err);
+static ort_status run_preflight_on(const ort_build_options *options, size_t file_count, ort_error *err) {
+    preflight self = {{give_nothing, close_source}, .options = options, .file_count = file_count};
+    return ort_scope_run(&(ort_scope){0}, run_preflight, &self, err);
 }
 
 static bool are_large(ort_words files) {
@@ -106,10 +106,11 @@ static bool are_large(ort_words files) {
 }
 
 /* A survey does not see friends. The first file usually has every column, and the others are opened only if not. */
-ort_status ort_rehearse_build(const ort_build_options *options, ort_error *err) {
+ort_status ort_preflight_build(const ort_build_options *options, ort_error *err) {
     bool has_names = options->sort_by || options->workload.count || options->abstracts.count;
     if (!has_names || options->friend_count || !are_large(options->files)) return ORTHANT_OK;
-    ort_status status = rehearse_on(options, 1, err);
-    if (status == ORTHANT_INVALID && options->files.count > 1) status = rehearse_on(options, options->files.count, err);
+    ort_status status = run_preflight_on(options, 1, err);
+    if (status == ORTHANT_INVALID && options->files.count > 1)
+        status = run_preflight_on(options, options->files.count, err);
     return status == ORTHANT_INVALID || status == ORTHANT_INTERRUPTED ? status : ORTHANT_OK;
 }

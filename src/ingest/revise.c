@@ -8,7 +8,7 @@
 #include "write/commit.h"
 
 typedef struct revision {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset, *view; /* the view is NULL until a column changes */
     const ort_table_options *options;
     ort_object_writer objects;
@@ -18,10 +18,10 @@ static void close_writer(void *writer) { ort_table_writer_close(writer); }
 static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
 static void remove_objects(void *objects) { ort_object_writer_close(objects, false); }
 
-static ort_table_writer *open_writer(ort_work *work, ort_dataset *dataset, const ort_table_options *options) {
+static ort_table_writer *open_writer(ort_scope *scope, ort_dataset *dataset, const ort_table_options *options) {
     ort_table_writer *writer;
-    ORTHANT_DO(work, ort_table_writer_open(dataset, options, &writer, ort_work_error(work)));
-    ort_work_defer(work, close_writer, writer);
+    ORTHANT_DO(scope, ort_table_writer_open(dataset, options, &writer, ort_scope_error(scope)));
+    ort_scope_defer(scope, close_writer, writer);
     return writer;
 }
 
@@ -64,37 +64,37 @@ static ort_field_data deepen(const ort_batch *stored, const ort_field *field, co
 /* Writes `field` for all the dataset's rows, and shows it in the view. */
 static void write_column(revision *self, const ort_column *stored, ort_field field, conversion *convert,
                          const json_t *renames) {
-    ort_work *work = self->work;
-    ort_error *err = ort_work_error(work);
-    ort_dataset *target = ort_view_empty(work, self->dataset), *written;
-    target->stage = ort_work_copy(work, &(ort_stage){&self->objects}, sizeof(ort_stage));
+    ort_scope *scope = self->scope;
+    ort_error *err = ort_scope_error(scope);
+    ort_dataset *target = ort_view_empty(scope, self->dataset), *written;
+    target->stage = ort_scope_copy(scope, &(ort_stage){&self->objects}, sizeof(ort_stage));
     ort_table_options options = *self->options;
     options.append = false;
     options.leaf_rows = self->dataset->layout.leaf_shape[0];
-    ort_table_writer *writer = open_writer(work, target, &options);
-    ORTHANT_DO(work, ort_table_writer_declare(writer, &(ort_batch){1, &field}, field.name, err));
-    ort_rows *rows =
-        ort_rows_of_events(work, &(ort_event_choice){self->dataset, ort_work_copy(work, &stored, sizeof(void *)), 1});
+    ort_table_writer *writer = open_writer(scope, target, &options);
+    ORTHANT_DO(scope, ort_table_writer_declare(writer, &(ort_batch){1, &field}, field.name, err));
+    ort_rows *rows = ort_rows_of_events(
+        scope, &(ort_event_choice){self->dataset, ort_scope_copy(scope, &stored, sizeof(void *)), 1});
     rows->share_of_progress = 0;
-    ort_buffer *offsets = ort_work_buffer(work), *text = ort_work_buffer(work);
+    ort_buffer *offsets = ort_scope_buffer(scope), *text = ort_scope_buffer(scope);
     for (const ort_batch *batch; (batch = ort_rows_next(rows)); offsets->size = text->size = 0) {
         ort_field_data data = convert(batch, &field, renames, offsets, text);
-        ORTHANT_DO(work, ort_buffer_status(offsets, err));
-        ORTHANT_DO(work, ort_buffer_status(text, err));
-        ORTHANT_DO(work, ort_table_writer_add(writer, &(ort_batch){1, &field, &data, batch->rows, batch->bytes}, err));
+        ORTHANT_DO(scope, ort_buffer_status(offsets, err));
+        ORTHANT_DO(scope, ort_buffer_status(text, err));
+        ORTHANT_DO(scope, ort_table_writer_add(writer, &(ort_batch){1, &field, &data, batch->rows, batch->bytes}, err));
     }
     ort_buffer_print(text, "{}");
-    ORTHANT_DO(work, ort_table_writer_commit(writer, text, err));
-    ORTHANT_DO(work, ort_version_open(target->store, &target->stage->manifest, &written, err));
-    ort_work_defer(work, close_dataset, written);
-    if (!self->view) self->view = ort_view_whole(work, self->dataset);
-    ort_view_put(self->view, written, ort_column_named(work, written, field.name));
+    ORTHANT_DO(scope, ort_table_writer_commit(writer, text, err));
+    ORTHANT_DO(scope, ort_version_open(target->store, &target->stage->manifest, &written, err));
+    ort_scope_defer(scope, close_dataset, written);
+    if (!self->view) self->view = ort_view_whole(scope, self->dataset);
+    ort_view_put(self->view, written, ort_column_named(scope, written, field.name));
 }
 
-static bool is_member(ort_work *work, const ort_field *field, const ort_column *untyped) {
+static bool is_member(ort_scope *scope, const ort_field *field, const ort_column *untyped) {
     size_t size = strlen(untyped->name);
     if (strncmp(field->name, untyped->name, size) != 0 || field->name[size] != '_') return false;
-    const json_t *path = json_object_get(ort_work_parse(work, field->attributes), "path");
+    const json_t *path = json_object_get(ort_scope_parse(scope, field->attributes), "path");
     return field->depth >= untyped->depth && json_string_length(path) > size && json_string_value(path)[size] == '.';
 }
 
@@ -103,7 +103,7 @@ static void give_type(revision *self, const ort_column *untyped, const ort_batch
     for (const ort_field *field = coming->fields; field < coming->fields + coming->field_count; field++) {
         bool is_deeper = strcmp(field->name, untyped->name) == 0 && field->depth > untyped->depth;
         bool is_new_member =
-            is_member(self->work, field, untyped) && !ort_column_named(self->work, self->dataset, field->name);
+            is_member(self->scope, field, untyped) && !ort_column_named(self->scope, self->dataset, field->name);
         if (is_deeper || is_new_member)
             write_column(self, untyped, (ort_field){field->name, field->attributes, ORTHANT_DTYPE_NULL, field->depth},
                          deepen, NULL);
@@ -112,12 +112,12 @@ static void give_type(revision *self, const ort_column *untyped, const ort_batch
     if (has_members) ort_view_remove(self->view, untyped->name);
 }
 
-ort_table_writer *ort_open_revising_writer(ort_work *work, ort_dataset *dataset, const ort_table_options *options,
+ort_table_writer *ort_open_revising_writer(ort_scope *scope, ort_dataset *dataset, const ort_table_options *options,
                                            const ort_batch *coming, const json_t *renames) {
-    if (!options->append || !dataset->version) return open_writer(work, dataset, options);
-    revision *self = ort_work_copy(work, &(revision){work, dataset, NULL, options, {dataset->store}}, sizeof *self);
-    ort_work_defer(work, remove_objects, &self->objects);
-    ort_event_choice all = ort_choose_all_events(work, dataset, true, NULL);
+    if (!options->append || !dataset->version) return open_writer(scope, dataset, options);
+    revision *self = ort_scope_copy(scope, &(revision){scope, dataset, NULL, options, {dataset->store}}, sizeof *self);
+    ort_scope_defer(scope, remove_objects, &self->objects);
+    ort_event_choice all = ort_choose_all_events(scope, dataset, true, NULL);
     for (size_t i = 0; i < all.column_count; i++) {
         const ort_column *column = all.columns[i];
         if (column->dtype == ORTHANT_DTYPE_NULL) give_type(self, column, coming);
@@ -125,17 +125,17 @@ ort_table_writer *ort_open_revising_writer(ort_work *work, ort_dataset *dataset,
             write_column(self, column, (ort_field){column->name, column->attributes, column->dtype}, rename_files,
                          renames);
     }
-    if (!self->view) return open_writer(work, dataset, options);
+    if (!self->view) return open_writer(scope, dataset, options);
 
     /* The commit compares the view with the dataset, and makes the abstracts of revised columns again. */
-    ort_work_keep_up(work, dataset);
-    ort_upkeep *upkeep = ort_work_copy(work, dataset->upkeep, sizeof *upkeep);
-    if (!upkeep->viewed) upkeep->viewed = dataset;
-    self->view->upkeep = upkeep;
-    ort_table_writer *writer = open_writer(work, self->view, options);
+    ort_scope_update_abstracts(scope, dataset);
+    ort_abstract_updates *updates = ort_scope_copy(scope, dataset->updates, sizeof *updates);
+    if (!updates->viewed) updates->viewed = dataset;
+    self->view->updates = updates;
+    ort_table_writer *writer = open_writer(scope, self->view, options);
     ort_buffer *written = &ort_table_writer_objects(writer)->written;
     ort_buffer_add(written, self->objects.written.bytes, self->objects.written.size);
-    ORTHANT_DO(work, ort_buffer_status(written, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(written, ort_scope_error(scope)));
     self->objects.written.size = 0;
     return writer;
 }

@@ -8,9 +8,9 @@
 #include "base/scope.h"
 #include "write/table_writer.h"
 
-/* As ort_table_writer_open, for a writer that belongs to the work. `coming` has the fields to come, and `renames` maps
+/* As ort_table_writer_open, for a writer that belongs to the scope. `coming` has the fields to come, and `renames` maps
  * values of `row.file` to new ones; it may be NULL. */
-ort_table_writer *ort_open_revising_writer(ort_work *work, ort_dataset *dataset, const ort_table_options *options,
+ort_table_writer *ort_open_revising_writer(ort_scope *scope, ort_dataset *dataset, const ort_table_options *options,
                                            const ort_batch *coming, const json_t *renames);
 
 /* The renames that the first source of an append's provenance asks for, or NULL. */

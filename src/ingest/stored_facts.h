@@ -6,4 +6,4 @@
 #include "dataset/dataset.h"
 
 /* The JSON of `Stored` in python/orthant/readers/request.py. `provenance` is the dataset's. */
-const char *ort_stored_facts(ort_work *work, ort_dataset *dataset, json_t *provenance);
+const char *ort_stored_facts(ort_scope *scope, ort_dataset *dataset, json_t *provenance);

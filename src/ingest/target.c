@@ -13,38 +13,39 @@ static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
 static void take_back(void *objects) { ort_object_writer_close(objects, false); }
 
 /* The nodes of a cluster read the last steps of a grid by its manifest. */
-static void store_view(ort_work *work, ort_dataset *view) {
-    ort_object_writer *objects = ort_work_copy(work, &(ort_object_writer){.store = view->store}, sizeof *objects);
-    ort_work_defer(work, take_back, objects);
-    ort_buffer *provenance = ort_work_buffer(work);
+static void store_view(ort_scope *scope, ort_dataset *view) {
+    ort_object_writer *objects = ort_scope_copy(scope, &(ort_object_writer){.store = view->store}, sizeof *objects);
+    ort_scope_defer(scope, take_back, objects);
+    ort_buffer *provenance = ort_scope_buffer(scope);
     ort_buffer_print(provenance, "{}");
     ort_contents contents = ort_view_contents(view, provenance);
-    ORTHANT_DO(work,
-               ort_manifest_write(&(ort_dataset){0}, objects, &contents, NULL, &view->manifest, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_manifest_write(&(ort_dataset){0}, objects, &contents, NULL, &view->manifest,
+                                         ort_scope_error(scope)));
 }
 
-ort_dataset *ort_open_target(ort_work *work, const char *location, const ort_build_options *options, bool is_grid,
+ort_dataset *ort_open_target(ort_scope *scope, const char *location, const ort_build_options *options, bool is_grid,
                              ort_race *race) {
-    ort_error *err = ort_work_error(work);
+    ort_error *err = ort_scope_error(scope);
     ort_dataset *dataset;
-    ORTHANT_DO(work, ort_dataset_open_to_write(location, &dataset, err));
-    ort_work_defer(work, close_dataset, dataset);
-    ORTHANT_DO(work, ort_build_check_target(dataset, options->mode, is_grid, err));
-    ort_upkeep chosen = ort_build_upkeep(options), *upkeep = ort_work_copy(work, &chosen, sizeof chosen);
-    dataset->upkeep = upkeep;
-    ORTHANT_DO(work, ort_upkeep_check(dataset, &upkeep->requests, err));
+    ORTHANT_DO(scope, ort_dataset_open_to_write(location, &dataset, err));
+    ort_scope_defer(scope, close_dataset, dataset);
+    ORTHANT_DO(scope, ort_build_check_target(dataset, options->mode, is_grid, err));
+    ort_abstract_updates chosen = ort_build_abstract_updates(options),
+                         *updates = ort_scope_copy(scope, &chosen, sizeof chosen);
+    dataset->updates = updates;
+    ORTHANT_DO(scope, ort_abstract_updates_check(dataset, &updates->requests, err));
     if (options->mode != ORTHANT_BUILD_APPEND) {
-        upkeep->columns = ort_work_zeroed(work, 1, sizeof *upkeep->columns);
+        updates->columns = ort_scope_zeroed(scope, 1, sizeof *updates->columns);
         return dataset;
     }
-    upkeep->race = race;
-    upkeep->columns = &ort_definitions_load(work, dataset)->columns;
-    if (options->defined) ort_definitions_push(work, upkeep->columns, (ort_definition){options->defined});
-    if (!upkeep->columns->count) return dataset;
-    ort_dataset *view = ort_before_definitions(work, dataset, upkeep->columns);
-    upkeep->viewed = dataset;
-    view->upkeep = upkeep;
-    if (is_grid && options->cluster) store_view(work, view);
+    updates->race = race;
+    updates->columns = &ort_definitions_load(scope, dataset)->columns;
+    if (options->defined) ort_definitions_push(scope, updates->columns, (ort_definition){options->defined});
+    if (!updates->columns->count) return dataset;
+    ort_dataset *view = ort_before_definitions(scope, dataset, updates->columns);
+    updates->viewed = dataset;
+    view->updates = updates;
+    if (is_grid && options->cluster) store_view(scope, view);
     return view;
 }
 
@@ -56,11 +57,11 @@ static ort_status wait_before(int try, ort_error *err) {
 }
 
 ort_status ort_run_until_won(const ort_build_options *options, ort_race *race,
-                             void (*task)(ort_work *, const void *context), const void *context, ort_error *err) {
+                             void (*task)(ort_scope *, const void *context), const void *context, ort_error *err) {
     for (int try = 1;; try++) {
         race->is_lost = false;
         ort_status status =
-            ort_work_run(&(ort_work){options->threads, options->on_message, options->context}, task, context, err);
+            ort_scope_run(&(ort_scope){options->threads, options->on_message, options->context}, task, context, err);
         if (status != ORTHANT_CONFLICT || !race->is_lost) return status;
         if (try == MOST_TRIES) return ort_wrap(err, status, "the append lost %d races", try);
         ORTHANT_TRY(wait_before(try, err));

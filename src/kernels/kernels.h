@@ -25,10 +25,10 @@ typedef struct ort_word_range {
 /* A histogram axis. Bin 0 is the underflow, bin `bins + 1` the overflow, and bin `bins + 2` holds NaN. */
 typedef struct ort_axis {
     size_t bins;
-    const double *edges; /* `bins + 1` rising edges */
-    double scale;        /* bins per unit of x; 0 if the edges are too uneven to find a bin by scaling */
-    double doubt;        /* the furthest that a scaled edge lies from its whole number */
-    float narrow_doubt;  /* that distance plus the rounding error of float32 arithmetic */
+    const double *edges;      /* `bins + 1` rising edges */
+    double scale;             /* bins per unit of x; 0 if the edges are too uneven to find a bin by scaling */
+    double uncertainty;       /* the furthest that a scaled edge lies from its whole number */
+    float narrow_uncertainty; /* that distance plus the rounding error of float32 arithmetic */
 } ort_axis;
 
 /* An array of doubles, or of float32 if `narrow`, so that stored float32 values need no conversion. */

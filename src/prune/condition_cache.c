@@ -99,7 +99,7 @@ static ort_status unite_pages(memory *m, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static ort_status recall(memory *m, const ort_node *domain, const ort_node *node, ort_error *err) {
+static ort_status apply_condition(memory *m, const ort_node *domain, const ort_node *node, ort_error *err) {
     if (!ort_is_memorable(domain, node)) return ORTHANT_OK;
     ORTHANT_TRY(load_pages(m, node, err));
     if (!page_count(m)) return ORTHANT_OK;
@@ -121,21 +121,21 @@ static ort_status recall(memory *m, const ort_node *domain, const ort_node *node
     return ort_confine(m->program, node, runs, err);
 }
 
-static ort_status recall_all(memory *m, const ort_store *store, ort_error *err) {
+static ort_status apply_conditions(memory *m, const ort_store *store, ort_error *err) {
     const ort_program *program = m->program;
     ORTHANT_TRY(start(m, store, err));
     for (ort_node **node = program->nodes; node < program->nodes + program->node_count; node++)
-        if ((*node)->op == ORTHANT_FILTER) ORTHANT_TRY(recall(m, (*node)->domain, (*node)->args[0], err));
+        if ((*node)->op == ORTHANT_FILTER) ORTHANT_TRY(apply_condition(m, (*node)->domain, (*node)->args[0], err));
     for (const ort_check *check = program->checks; check < program->checks + program->check_count; check++)
-        ORTHANT_TRY(recall(m, check->domain, check->fault, err));
+        ORTHANT_TRY(apply_condition(m, check->domain, check->fault, err));
     return ORTHANT_OK;
 }
 
-ort_status ort_recall(ort_program *program, const ort_store *store, ort_error *err) {
+ort_status ort_condition_cache_apply(ort_program *program, const ort_store *store, ort_error *err) {
     memory m = {program};
     ort_cache_open_if_there(&m.cache);
     ort_cache_list(&m.cache, key, &m.held);
-    ort_status status = held_count(&m) ? recall_all(&m, store, err) : ORTHANT_OK;
+    ort_status status = held_count(&m) ? apply_conditions(&m, store, err) : ORTHANT_OK;
     end(&m);
     return status;
 }
@@ -162,13 +162,14 @@ static ort_status take_others_back(memory *m, ort_error *err) {
 }
 
 /* The lessons are of one node, and in order. */
-static ort_status add_lessons(memory *m, const ort_lesson *lesson, const ort_lesson *last, bool *kept, ort_error *err) {
-    const ort_node *node = m->program->nodes[lesson->slot];
+static ort_status add_empty_leaves(memory *m, const ort_empty_leaf *empty_leaf, const ort_empty_leaf *last, bool *kept,
+                                   ort_error *err) {
+    const ort_node *node = m->program->nodes[empty_leaf->slot];
     ORTHANT_TRY(load_pages(m, node, err));
-    while (lesson <= last) {
-        page fresh = {lesson->code - lesson->code % ORTHANT_PAGE_ENTRIES};
-        for (; lesson <= last && lesson->code - fresh.code < ORTHANT_PAGE_ENTRIES; lesson++)
-            fresh.empty |= (uint64_t)1 << (lesson->code - fresh.code);
+    while (empty_leaf <= last) {
+        page fresh = {empty_leaf->code - empty_leaf->code % ORTHANT_PAGE_ENTRIES};
+        for (; empty_leaf <= last && empty_leaf->code - fresh.code < ORTHANT_PAGE_ENTRIES; empty_leaf++)
+            fresh.empty |= (uint64_t)1 << (empty_leaf->code - fresh.code);
         ORTHANT_TRY(ort_fingerprint_page(m->prints, node, fresh.code, &fresh.fingerprint, err));
         ort_buffer_add(&m->pages, &fresh, sizeof fresh);
     }
@@ -178,28 +179,29 @@ static ort_status add_lessons(memory *m, const ort_lesson *lesson, const ort_les
     return ORTHANT_OK;
 }
 
-static ort_status remember(memory *m, const ort_store *store, ort_buffer *lessons, bool *kept, ort_error *err) {
+static ort_status remember(memory *m, const ort_store *store, ort_buffer *empty_leaves, bool *kept, ort_error *err) {
     enum { SLOT, CODE, WORDS };
     ORTHANT_TRY(ort_cache_open(&m->cache, true, err));
     ort_cache_list(&m->cache, key, &m->held);
     ORTHANT_TRY(start(m, store, err));
-    ort_buffer spare = {.budget = lessons->budget};
-    bool sorted = !lessons->failed && ort_sort_records(lessons, &spare, WORDS, CODE) &&
-                  ort_sort_records(lessons, &spare, WORDS, SLOT);
+    ort_buffer spare = {.budget = empty_leaves->budget};
+    bool sorted = !empty_leaves->failed && ort_sort_records(empty_leaves, &spare, WORDS, CODE) &&
+                  ort_sort_records(empty_leaves, &spare, WORDS, SLOT);
     ort_buffer_free(&spare);
     if (!sorted) return ort_no_memory(err);
-    const ort_lesson *all = (const ort_lesson *)lessons->bytes;
-    for (size_t first = 0, last = 0, count = lessons->size / sizeof *all; first < count; first = ++last) {
+    const ort_empty_leaf *all = (const ort_empty_leaf *)empty_leaves->bytes;
+    for (size_t first = 0, last = 0, count = empty_leaves->size / sizeof *all; first < count; first = ++last) {
         while (last + 1 < count && all[last + 1].slot == all[first].slot) last++;
-        ORTHANT_TRY(add_lessons(m, all + first, all + last, kept, err));
+        ORTHANT_TRY(add_empty_leaves(m, all + first, all + last, kept, err));
     }
     return ORTHANT_OK;
 }
 
-ort_status ort_remember(ort_program *program, const ort_store *store, ort_buffer *lessons, bool *kept, ort_error *err) {
+ort_status ort_remember(ort_program *program, const ort_store *store, ort_buffer *empty_leaves, bool *kept,
+                        ort_error *err) {
     memory m = {program};
     *kept = true;
-    ort_status status = remember(&m, store, lessons, kept, err);
+    ort_status status = remember(&m, store, empty_leaves, kept, err);
     end(&m);
     return status;
 }

@@ -13,7 +13,7 @@ typedef struct sharing {
     ort_tally *tally;
     ort_orthant leaf, piece;
     size_t pieces, count;
-    ort_share shares[MOST_PIECES];
+    ort_leaf_bounds all_bounds[MOST_PIECES];
 } sharing;
 
 static const ort_node *unmoved(const ort_node *x) {
@@ -101,7 +101,7 @@ static bool find_group(const sharing *job, ort_between *items, uint32_t *group) 
     return true;
 }
 
-static bool share_piece(sharing *job) {
+static bool bound_piece(sharing *job) {
     const ort_result_spec *spec = job->tally->spec;
     /* For a whole leaf, what the pruner has learnt for the other sinks still holds. */
     if (job->piece.box.cells < job->leaf.box.cells) ort_pruner_enter(job->pruner, &job->piece);
@@ -110,22 +110,23 @@ static bool share_piece(sharing *job) {
     if (items.high == 0) return true;
     if (!find_group(job, &items, &group)) return false;
     if (spec->key_count && !group) return true;
-    ort_share share = {group, .count = items, .weight = {1, 1}};
+    ort_leaf_bounds leaf_bounds = {group, .count = items, .weight = {1, 1}};
     for (size_t i = 0; i < spec->value_count + spec->weighted; i++) {
         const ort_node *x = job->sink->inputs[ort_key_inputs(spec) + i].node;
         ort_interval range = range_of(job, x);
-        *(i < spec->value_count ? &share.values[i] : &share.weight) = (ort_between){range.low.f, range.high.f};
-        share.missing.high = fmin(share.missing.high + most_missing(job, x, range, items.high), items.high);
-        if (range.low.f > range.high.f) share.count.high = 0;
+        *(i < spec->value_count ? &leaf_bounds.values[i] : &leaf_bounds.weight) =
+            (ort_between){range.low.f, range.high.f};
+        leaf_bounds.missing.high = fmin(leaf_bounds.missing.high + most_missing(job, x, range, items.high), items.high);
+        if (range.low.f > range.high.f) leaf_bounds.count.high = 0;
         const ort_abstract *stored = own_abstract(job, filtered_column(job, x));
         double numbers = range.low.f > range.high.f ? 0 : stored ? (double)ort_abstract_known(stored) : INFINITY;
-        share.missing.low = fmax(share.missing.low, items.low - numbers);
+        leaf_bounds.missing.low = fmax(leaf_bounds.missing.low, items.low - numbers);
     }
-    share.count.low = fmin(fmax(items.low - share.missing.high, 0), share.count.high);
+    leaf_bounds.count.low = fmin(fmax(items.low - leaf_bounds.missing.high, 0), leaf_bounds.count.high);
     size_t same = 0;
-    while (same < job->count && job->shares[same].group != group) same++;
-    if (same == job->count) job->shares[job->count++] = share;
-    else ort_share_merge(&job->shares[same], &share);
+    while (same < job->count && job->all_bounds[same].group != group) same++;
+    if (same == job->count) job->all_bounds[job->count++] = leaf_bounds;
+    else ort_leaf_bounds_merge(&job->all_bounds[same], &leaf_bounds);
     return true;
 }
 
@@ -142,7 +143,7 @@ static bool changes_at(const sharing *job, unsigned d, uint64_t step) {
 static bool cut_along(sharing *job, unsigned d, uint64_t cells) {
     ort_box *piece = &job->piece.box;
     piece->cells = cells;
-    if (d == job->pruner->program->space.rank) return ++job->pieces <= MOST_PIECES && share_piece(job);
+    if (d == job->pruner->program->space.rank) return ++job->pieces <= MOST_PIECES && bound_piece(job);
     for (uint64_t start = job->leaf.box.start[d], end = start + job->leaf.box.size[d], step = start; start < end;
          start = step) {
         while (++step < end && !changes_at(job, d, step)) continue;
@@ -154,40 +155,42 @@ static bool cut_along(sharing *job, unsigned d, uint64_t cells) {
 }
 
 /* The values that are left out are no further out than the extremes, so the others must make up the sum. */
-static void use_sum(ort_abstract stored, ort_share *share) {
+static void use_sum(ort_abstract stored, ort_leaf_bounds *leaf_bounds) {
     ort_abstract_to_floats(&stored);
     double all = (double)ort_abstract_known(&stored), min = stored.min.f, max = stored.max.f,
-           taken = fmin(share->count.low, all);
+           taken = fmin(leaf_bounds->count.low, all);
 
-    share->count.high = fmin(share->count.high, all);
+    leaf_bounds->count.high = fmin(leaf_bounds->count.high, all);
     if (!isfinite(stored.sum) || !isfinite(max - min) || all == 0) return;
-    share->likely_mean = stored.sum / all;
+    leaf_bounds->likely_mean = stored.sum / all;
     if (taken == 0) return;
     double slack = 1e-12 * all * fmax(-min, max);
     ort_between mean = {(stored.sum - slack - (all - taken) * max) / taken,
                         (stored.sum + slack - (all - taken) * min) / taken};
-    if (taken == all) share->min.high = min + stored.error, share->max.low = max - stored.error;
+    if (taken == all) leaf_bounds->min.high = min + stored.error, leaf_bounds->max.low = max - stored.error;
     /* Unequal weights move the mean by no more than their spread times the values' mean deviation. */
-    double moved = share->weight.low == share->weight.high ? 0
-                   : share->weight.low > 0 ? (share->weight.high / share->weight.low - 1) * (max - min) / 4
-                                           : INFINITY;
+    double moved = leaf_bounds->weight.low == leaf_bounds->weight.high ? 0
+                   : leaf_bounds->weight.low > 0
+                       ? (leaf_bounds->weight.high / leaf_bounds->weight.low - 1) * (max - min) / 4
+                       : INFINITY;
     moved += stored.error;
-    share->mean = (ort_between){fmax(share->mean.low, mean.low - moved), fmin(share->mean.high, mean.high + moved)};
+    leaf_bounds->mean =
+        (ort_between){fmax(leaf_bounds->mean.low, mean.low - moved), fmin(leaf_bounds->mean.high, mean.high + moved)};
 }
 
-static void complete(const sharing *job, ort_share *share) {
+static void complete(const sharing *job, ort_leaf_bounds *leaf_bounds) {
     const ort_result_spec *spec = job->tally->spec;
-    if (share->count.high == 0) share->weight = share->values[0] = (ort_between){0, 0};
-    share->mean = share->min = share->max = share->values[0];
-    share->likely_mean = share->mean.low / 2 + share->mean.high / 2;
+    if (leaf_bounds->count.high == 0) leaf_bounds->weight = leaf_bounds->values[0] = (ort_between){0, 0};
+    leaf_bounds->mean = leaf_bounds->min = leaf_bounds->max = leaf_bounds->values[0];
+    leaf_bounds->likely_mean = leaf_bounds->mean.low / 2 + leaf_bounds->mean.high / 2;
     const ort_abstract *stored =
         spec->value_count ? own_abstract(job, filtered_column(job, job->sink->inputs[ort_key_inputs(spec)].node))
                           : NULL;
-    if (stored && share->count.high > 0) use_sum(*stored, share);
-    share->likely_mean = fmin(fmax(share->likely_mean, share->mean.low), share->mean.high);
+    if (stored && leaf_bounds->count.high > 0) use_sum(*stored, leaf_bounds);
+    leaf_bounds->likely_mean = fmin(fmax(leaf_bounds->likely_mean, leaf_bounds->mean.low), leaf_bounds->mean.high);
 }
 
-bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally) {
+bool ort_add_leaf_bounds(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally) {
     const ort_orthant *leaf = pruner->orthant;
     sharing job;
     job.pruner = pruner;
@@ -197,10 +200,11 @@ bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_
     job.pieces = job.count = 0;
     bool known = cut_along(&job, 0, leaf->box.cells);
     if (pruner->orthant != leaf) ort_pruner_enter(pruner, leaf);
-    for (ort_share *share = job.shares; known && share < job.shares + job.count; share++) {
-        share->leaf = code;
-        complete(&job, share);
-        ort_tally_add_share(tally, share);
+    for (ort_leaf_bounds *leaf_bounds = job.all_bounds; known && leaf_bounds < job.all_bounds + job.count;
+         leaf_bounds++) {
+        leaf_bounds->leaf = code;
+        complete(&job, leaf_bounds);
+        ort_tally_add_leaf_bounds(tally, leaf_bounds);
     }
     return known;
 }

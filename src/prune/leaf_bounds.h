@@ -5,4 +5,4 @@
 #include "result/bounds.h"
 
 /* Adds the shares of the pruner's leaf to the sink's tally. False if its groups cannot be told without reading it. */
-bool ort_share_out(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally);
+bool ort_add_leaf_bounds(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally);

@@ -120,7 +120,7 @@ static ort_status add_visited(void *context, uint64_t code, const ort_ref *chunk
     return add_chunk(job->needs, job->stream->store, chunk, err);
 }
 
-ort_status ort_needs_add_unforeseeable(ort_needs *needs, ort_error *err) {
+ort_status ort_needs_add_unpredictable(ort_needs *needs, ort_error *err) {
     const ort_program *program = needs->program;
     for (const ort_program_stream *stream = program->streams; stream < program->streams + program->stream_count;
          stream++)
@@ -153,7 +153,7 @@ static ort_status walk_survivors(void *context, int thread, ort_error *err) {
             ORTHANT_TRY(ort_needs_add_leaf(self->needs, &self->run.boxes[i], self->run.view, err));
         }
     } while (self->run.count);
-    return has_any ? ort_needs_add_unforeseeable(self->needs, err) : ORTHANT_OK;
+    return has_any ? ort_needs_add_unpredictable(self->needs, err) : ORTHANT_OK;
 }
 
 ort_status ort_needs_add_survivors(ort_needs *needs, const ort_box *window, bool prune, ort_error *err) {
@@ -180,7 +180,7 @@ void ort_needs_free(ort_needs *needs) {
     ort_hashset_free(&needs->known);
 }
 
-ort_status ort_program_foresee(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
+ort_status ort_program_request_recall(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
     if (!ort_program_meets_tape(program)) return ORTHANT_OK;
     ort_needs needs = {program};
     ort_status status = ort_needs_add_survivors(&needs, window, prune, err);
@@ -189,16 +189,16 @@ ort_status ort_program_foresee(const ort_program *program, const ort_box *window
     return status;
 }
 
-ort_status ort_script_foresee(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
+ort_status ort_script_request_recall(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
     bool is_task = false;
     for (size_t i = 0; i < program->stream_count; i++)
         is_task |= is_on_tape(&program->streams[i]) && ort_tape_serves_a_task(program->streams[i].store);
-    return ort_program_foresee(program, is_task ? window : NULL, prune, err);
+    return ort_program_request_recall(program, is_task ? window : NULL, prune, err);
 }
 
 ort_status ort_program_forecast(const ort_program *program, const ort_box *window, bool prune, ort_buffer *lines,
                                 uint64_t *count, ort_error *err) {
-    ort_status status = ort_program_foresee(program, window, prune, err);
+    ort_status status = ort_program_request_recall(program, window, prune, err);
     for (size_t i = 0; status == ORTHANT_OK && i < program->stream_count; i++)
         if (new_store(program, i)) status = ort_tape_forecast(program->streams[i].store, lines, count, err);
     ort_program_let_go(program);

@@ -32,7 +32,7 @@ static inline ort_taped *ort_needs_at(const ort_needs *needs, size_t i) {
 ORTHANT_MUST_USE ort_status ort_needs_add_leaf(ort_needs *needs, const ort_box *box, const ort_entry *const *entries,
                                                ort_error *err);
 /* For the variables that are read at positions which only the data can tell: all their packs. */
-ORTHANT_MUST_USE ort_status ort_needs_add_unforeseeable(ort_needs *needs, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_needs_add_unpredictable(ort_needs *needs, ort_error *err);
 /* Both of those, for every leaf that meets `window` and survives pruning. `window` may be NULL. */
 ORTHANT_MUST_USE ort_status ort_needs_add_survivors(ort_needs *needs, const ort_box *window, bool prune,
                                                     ort_error *err);
@@ -40,13 +40,13 @@ void ort_needs_clear(ort_needs *needs);
 void ort_needs_free(ort_needs *needs);
 
 /* Wants the packs of those leaves. The first read that needs tape then recalls them all. */
-ORTHANT_MUST_USE ort_status ort_program_foresee(const ort_program *program, const ort_box *window, bool prune,
-                                                ort_error *err);
+ORTHANT_MUST_USE ort_status ort_program_request_recall(const ort_program *program, const ort_box *window, bool prune,
+                                                       ort_error *err);
 /* The same for a script that is about to run on `window`. It will come to all the others too, unless this is a node's
  * task.
  */
-ORTHANT_MUST_USE ort_status ort_script_foresee(const ort_program *program, const ort_box *window, bool prune,
-                                               ort_error *err);
-/* Says what ort_program_foresee would recall, as ort_tape_forecast does. */
+ORTHANT_MUST_USE ort_status ort_script_request_recall(const ort_program *program, const ort_box *window, bool prune,
+                                                      ort_error *err);
+/* Says what ort_program_request_recall would recall, as ort_tape_forecast does. */
 ORTHANT_MUST_USE ort_status ort_program_forecast(const ort_program *program, const ort_box *window, bool prune,
                                                  ort_buffer *lines, uint64_t *count, ort_error *err);

@@ -4,12 +4,13 @@
 
 #include "prune/pruner.h"
 
-typedef struct ort_scout ort_scout;
+typedef struct ort_prefetcher ort_prefetcher;
 
 /* Gives NULL if none of the program's stores takes hints. `window` is the walk's. */
-ORTHANT_MUST_USE ort_status ort_scout_open(const ort_program *program, const ort_box *window, ort_scout **out,
-                                           ort_error *err);
-void ort_scout_close(ort_scout *scout); /* NULL is allowed */
+ORTHANT_MUST_USE ort_status ort_prefetcher_open(const ort_program *program, const ort_box *window, ort_prefetcher **out,
+                                                ort_error *err);
+void ort_prefetcher_close(ort_prefetcher *prefetcher); /* NULL is allowed */
 
 /* Hints chunks until ORTHANT_HINT_BYTES of them lie beyond the leaf `code`. It leaves the pruner on no useful node. */
-ORTHANT_MUST_USE ort_status ort_scout_advance(ort_scout *scout, ort_pruner *pruner, uint64_t code, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_prefetcher_advance(ort_prefetcher *prefetcher, ort_pruner *pruner, uint64_t code,
+                                                   ort_error *err);

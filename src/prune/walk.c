@@ -46,14 +46,14 @@ ort_status ort_walk_init(ort_walk *walk, const ort_program *program, const ort_b
 }
 
 /* Short runs keep the threads close behind the scout. */
-ort_status ort_walk_send_scout(ort_walk *walk, ort_error *err) {
-    ORTHANT_TRY(ort_scout_open(walk->program, walk->window, &walk->scout, err));
-    if (walk->scout) walk->run_length = ORTHANT_MIN(walk->run_length, (size_t)SHORT_RUN);
+ort_status ort_walk_start_prefetcher(ort_walk *walk, ort_error *err) {
+    ORTHANT_TRY(ort_prefetcher_open(walk->program, walk->window, &walk->prefetcher, err));
+    if (walk->prefetcher) walk->run_length = ORTHANT_MIN(walk->run_length, (size_t)SHORT_RUN);
     return ORTHANT_OK;
 }
 
 void ort_walk_free(ort_walk *walk) {
-    ort_scout_close(walk->scout);
+    ort_prefetcher_close(walk->prefetcher);
     free(walk->pages);
 }
 
@@ -164,7 +164,8 @@ static void fill_run_from_list(ort_walk *walk, ort_run *run) {
 ort_status ort_walk_next(ort_walk *walk, ort_pruner *pruner, ort_run *run, ort_error *err) {
     bool is_page = false;
     pthread_mutex_lock(&walk->lock);
-    ort_status status = walk->scout && walk->end ? ort_scout_advance(walk->scout, pruner, walk->code, err) : ORTHANT_OK;
+    ort_status status =
+        walk->prefetcher && walk->end ? ort_prefetcher_advance(walk->prefetcher, pruner, walk->code, err) : ORTHANT_OK;
     if (walk->listed) fill_run_from_list(walk, run);
     else if (status == ORTHANT_OK) status = fill_run(walk, pruner, run, &is_page, err);
     if (status != ORTHANT_OK) walk->end = 0;

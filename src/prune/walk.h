@@ -32,16 +32,16 @@ typedef struct ort_walk {
     ort_page *pages;                     /* for each height below the root and each stream; unset until loaded */
     uint64_t wanted[ORTHANT_MAX_HEIGHT]; /* a bit for each entry of those pages */
     bool reads_axes;
-    bool only_lists;  /* its workers note the leaves that must be read, and read none until it returns to them */
-    ort_scout *scout; /* may be NULL */
-    const ort_unread *listed; /* if not NULL, these leaves are dealt out in place of the tree's; `code` counts them */
+    bool only_lists; /* its workers note the leaves that must be read, and read none until it returns to them */
+    ort_prefetcher *prefetcher; /* may be NULL */
+    const ort_unread *listed;   /* if not NULL, these leaves are dealt out in place of the tree's; `code` counts them */
 } ort_walk;
 
 /* It leaves out the nodes that do not meet `window`, unless that is NULL. */
 ORTHANT_MUST_USE ort_status ort_walk_init(ort_walk *walk, const ort_program *program, const ort_box *window,
                                           int threads, ort_error *err);
 /* For a walk whose leaves will be read: makes it tell distant stores what is coming. */
-ORTHANT_MUST_USE ort_status ort_walk_send_scout(ort_walk *walk, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_walk_start_prefetcher(ort_walk *walk, ort_error *err);
 /* Starts again, on these leaves alone. */
 void ort_walk_return_to(ort_walk *walk, const ort_unread *leaves);
 /* At the end the run is empty. */

@@ -24,21 +24,21 @@ ort_status ort_device_find(const char *name, const ort_store *store, const ort_d
     return ort_fail(err, ORTHANT_INVALID, "--device is '%s'; it may be disk, object or tape", name);
 }
 
-ort_cost_model *ort_cost_model_make(ort_work *work, ort_dataset *dataset, const ort_device *device,
+ort_cost_model *ort_cost_model_make(ort_scope *scope, ort_dataset *dataset, const ort_device *device,
                                     const ort_build_options *options) {
     const ort_workload *workload = &options->workload;
-    ort_cost_model *model = ort_work_zeroed(work, 1, sizeof *model);
-    *model = (ort_cost_model){work,
+    ort_cost_model *model = ort_scope_zeroed(scope, 1, sizeof *model);
+    *model = (ort_cost_model){scope,
                               dataset,
                               device,
                               options->memory,
-                              ort_work_zeroed(work, workload->count, sizeof *model->queries),
+                              ort_scope_zeroed(scope, workload->count, sizeof *model->queries),
                               workload->count,
-                              dataset->is_grid ? ort_sizes_open(work, dataset) : NULL,
-                              {work},
-                              ort_work_zeroed(work, dataset->column_count, sizeof *model->groups)};
+                              dataset->is_grid ? ort_sizes_open(scope, dataset) : NULL,
+                              {scope},
+                              ort_scope_zeroed(scope, dataset->column_count, sizeof *model->groups)};
     for (size_t i = 0; i < workload->count; i++)
-        model->queries[i] = ort_demands_of(work, dataset, &workload->queries[i]);
+        model->queries[i] = ort_demands_of(scope, dataset, &workload->queries[i]);
     return model;
 }
 
@@ -78,7 +78,7 @@ static double cell_bytes_in(ort_cost_model *model, size_t position, const ort_la
 static double bytes_in(ort_cost_model *model, size_t position, const ort_layout *layout) {
     double cells = fmax((double)ort_layout_whole(layout).cells, 1);
     return cells * cell_bytes_in(model, position, layout,
-                                 column_bytes(ort_work_column(model->work, model->dataset, position)) / cells);
+                                 column_bytes(ort_scope_column(model->scope, model->dataset, position)) / cells);
 }
 
 double ort_stored_bytes(ort_cost_model *model, const ort_arrangement *arrangement) {
@@ -202,7 +202,7 @@ static void weigh_groups(pricing *self) {
     const json_t *groups = ort_packing_get(self->arrangement->provenance, "groups");
     uint64_t last_lengths[ORTHANT_MAX_PACK_GROUPS + 1] = {0};
     for (size_t i = 0; i < model->dataset->column_count; i++) {
-        const ort_column *column = ort_work_column(model->work, model->dataset, i);
+        const ort_column *column = ort_scope_column(model->scope, model->dataset, i);
         size_t group = model->groups[i] = (uint8_t)ort_packing_group_of(groups, column->name);
         self->group_bytes[group] += column_bytes(column);
         if (!column->depth) continue;
@@ -220,7 +220,7 @@ ort_cost ort_workload_cost(ort_cost_model *model, const ort_arrangement *arrange
     model->toucher.samples = each ? CLOSE_SAMPLES : QUICK_SAMPLES;
     ort_cost sum = {0};
     for (size_t i = 0; i < model->query_count; i++) {
-        ORTHANT_DO(model->work, ort_check_interrupt(ort_work_error(model->work)));
+        ORTHANT_DO(model->scope, ort_check_interrupt(ort_scope_error(model->scope)));
         ort_cost cost = query_cost(&self, &model->queries[i]);
         if (each) each[i] = cost;
         add_cost(&sum, cost);

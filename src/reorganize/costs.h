@@ -1,6 +1,6 @@
 /* costs.h: what a workload would cost on a device, in any arrangement of a dataset.
  *
- * Ownership: a model belongs to the work. Call these on a thread of ort_run_threads. */
+ * Ownership: a model belongs to the scope. Call these on a thread of ort_run_threads. */
 #pragma once
 
 #include "reorganize/sizes.h"
@@ -20,7 +20,7 @@ typedef struct ort_cost {
 } ort_cost;
 
 typedef struct ort_cost_model {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset;
     const ort_device *device;
     uint64_t memory; /* of the writer, on which packs depend */
@@ -35,7 +35,7 @@ typedef struct ort_cost_model {
 ORTHANT_MUST_USE ort_status ort_device_find(const char *name, const ort_store *store, const ort_device **out,
                                             ort_error *err);
 
-ort_cost_model *ort_cost_model_make(ort_work *work, ort_dataset *dataset, const ort_device *device,
+ort_cost_model *ort_cost_model_make(ort_scope *scope, ort_dataset *dataset, const ort_device *device,
                                     const ort_build_options *options);
 
 /* Gives the sum. `each` is NULL for a quick look, or else gets a closer one at each query. */

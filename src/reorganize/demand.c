@@ -30,11 +30,11 @@ static const uint32_t *summed(uint32_t *flags, uint64_t steps) {
     return flags;
 }
 
-static const uint32_t *steps_reached(ort_work *work, const ort_demand *loop, unsigned dimension) {
+static const uint32_t *steps_reached(ort_scope *scope, const ort_demand *loop, unsigned dimension) {
     ort_box slice = ort_layout_whole(loop->layout);
     uint64_t steps = loop->layout->extent[dimension];
     if (!slice.cells || steps > ORTHANT_MAX_AXIS_STEPS) return NULL;
-    uint32_t *flags = ort_work_zeroed(work, steps + 1, sizeof *flags);
+    uint32_t *flags = ort_scope_zeroed(scope, steps + 1, sizeof *flags);
     slice.cells /= steps;
     slice.size[dimension] = 1;
     for (uint64_t step = 0; step < steps; step++) {
@@ -47,9 +47,9 @@ static const uint32_t *steps_reached(ort_work *work, const ort_demand *loop, uns
 }
 
 /* Of a variable's dimension, which is read at the indices `along` the loop. */
-static const uint32_t *steps_joined(ort_work *work, const ort_demand *loop, ort_along along, uint64_t extent) {
+static const uint32_t *steps_joined(ort_scope *scope, const ort_demand *loop, ort_along along, uint64_t extent) {
     if (extent > ORTHANT_MAX_AXIS_STEPS) return NULL;
-    uint32_t *flags = ort_work_zeroed(work, extent + 1, sizeof *flags);
+    uint32_t *flags = ort_scope_zeroed(scope, extent + 1, sizeof *flags);
     const uint32_t *reached = along.dimension < 0 ? NULL : loop->wanted[along.dimension];
     for (uint64_t step = 0; step < (along.dimension < 0 ? 1 : loop->layout->extent[along.dimension]); step++) {
         uint64_t index = along.table ? (uint64_t)((const int64_t *)along.table)[step] : step;
@@ -58,8 +58,8 @@ static const uint32_t *steps_joined(ort_work *work, const ort_demand *loop, ort_
     return summed(flags, extent);
 }
 
-static bool has_values_in_conditions(ort_work *work, const ort_program *program) {
-    bool *stored = ort_work_zeroed(work, program->node_count, sizeof *stored), found = false;
+static bool has_values_in_conditions(ort_scope *scope, const ort_program *program) {
+    bool *stored = ort_scope_zeroed(scope, program->node_count, sizeof *stored), found = false;
     for (size_t i = 0; i < program->node_count; i++) {
         const ort_node *node = program->nodes[i];
         if (node->op == ORTHANT_COLUMN || node->op == ORTHANT_STATE)
@@ -71,41 +71,41 @@ static bool has_values_in_conditions(ort_work *work, const ort_program *program)
     return found;
 }
 
-static ort_demand loop_of(ort_work *work, const ort_program *program) {
+static ort_demand loop_of(ort_scope *scope, const ort_program *program) {
     static const ort_entry none;
-    ort_demand loop = {&program->space.layout, ort_work_zeroed(work, program->stream_count, sizeof(ort_need)),
-                       .pruner = ort_work_zeroed(work, 1, sizeof(ort_pruner)),
-                       .roots = ort_work_zeroed(work, program->stream_count, sizeof(ort_entry *)),
-                       .prunes_by_values = has_values_in_conditions(work, program)};
-    ort_work_defer(work, free_pruner, loop.pruner);
-    ORTHANT_DO(work, ort_pruner_init(loop.pruner, program, true, ort_work_error(work)));
+    ort_demand loop = {&program->space.layout, ort_scope_zeroed(scope, program->stream_count, sizeof(ort_need)),
+                       .pruner = ort_scope_zeroed(scope, 1, sizeof(ort_pruner)),
+                       .roots = ort_scope_zeroed(scope, program->stream_count, sizeof(ort_entry *)),
+                       .prunes_by_values = has_values_in_conditions(scope, program)};
+    ort_scope_defer(scope, free_pruner, loop.pruner);
+    ORTHANT_DO(scope, ort_pruner_init(loop.pruner, program, true, ort_scope_error(scope)));
     for (size_t i = 0; i < program->stream_count; i++) {
         const ort_program_stream *stream = &program->streams[i];
         loop.roots[i] = ort_stream_is_walked(stream) ? &stream->column->streams[stream->level].root : &none;
     }
     for (unsigned d = 0; program->space.is_grid && d < program->space.rank; d++)
-        loop.wanted[d] = steps_reached(work, &loop, d);
+        loop.wanted[d] = steps_reached(scope, &loop, d);
     return loop;
 }
 
-static ort_need need_of(ort_work *work, ort_dataset *dataset, const ort_program *program, size_t number) {
+static ort_need need_of(ort_scope *scope, ort_dataset *dataset, const ort_program *program, size_t number) {
     const ort_program_stream *stream = &program->streams[number];
     const ort_abstract *all = &stream->column->streams[stream->level].root.abstract;
     uint64_t cells = dataset->is_grid ? ort_layout_whole(&stream->column->layout).cells : ort_dataset_rows(dataset);
     ort_need need = {stream->column, 0, number, (double)all->bytes / (double)ORTHANT_MAX(cells, 1), 1};
-    ORTHANT_DO(work, ort_dataset_seek(dataset, stream->column->name, &need.position, ort_work_error(work)));
-    if (need.position == dataset->column_count || ort_work_column(work, dataset, need.position) != stream->column)
+    ORTHANT_DO(scope, ort_dataset_seek(dataset, stream->column->name, &need.position, ort_scope_error(scope)));
+    if (need.position == dataset->column_count || ort_scope_column(scope, dataset, need.position) != stream->column)
         need.position = ORTHANT_FOREIGN;
     return need;
 }
 
-static ort_demand join_of(ort_work *work, const ort_demand *loop, const ort_need *need) {
+static ort_demand join_of(ort_scope *scope, const ort_demand *loop, const ort_need *need) {
     const ort_program_stream *stream = &loop->pruner->program->streams[need->stream];
-    ort_demand join = {&need->column->layout, ort_work_copy(work, need, sizeof *need), 1};
+    ort_demand join = {&need->column->layout, ort_scope_copy(scope, need, sizeof *need), 1};
     for (unsigned d = 0; d < need->column->facts.rank && stream->source != ORTHANT_FROM_ANYWHERE; d++)
         join.wanted[d] = stream->source == ORTHANT_FROM_TREE
                              ? loop->wanted[d]
-                             : steps_joined(work, loop, stream->along[d], join.layout->extent[d]);
+                             : steps_joined(scope, loop, stream->along[d], join.layout->extent[d]);
     return join;
 }
 
@@ -115,26 +115,27 @@ static uint64_t bytes_read(const ort_dataset *dataset, const ort_query_options *
     return bytes;
 }
 
-ort_query_demands ort_demands_of(ort_work *work, ort_dataset *dataset, const ort_anticipated *query) {
-    ort_error *err = ort_work_error(work);
+ort_query_demands ort_demands_of(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query) {
+    ort_error *err = ort_scope_error(scope);
     uint64_t read_before = bytes_read(dataset, &query->options);
     ort_dataset *fresh; /* which has loaded nothing yet, like a query's own */
     ort_program *program;
-    ORTHANT_DO(work, ort_dataset_open_in(dataset->store, dataset->version, &fresh, err));
-    ort_work_defer(work, close_dataset, fresh);
-    ORTHANT_DO(work, ort_compile(fresh, query->text, ORTHANT_GOAL_RESULTS, &query->options, &program, err));
-    ort_work_defer(work, free_program, program);
+    ORTHANT_DO(scope, ort_dataset_open_in(dataset->store, dataset->version, &fresh, err));
+    ort_scope_defer(scope, close_dataset, fresh);
+    ORTHANT_DO(scope, ort_compile(fresh, query->text, ORTHANT_GOAL_RESULTS, &query->options, &program, err));
+    ort_scope_defer(scope, free_program, program);
     ort_query_demands out = {query->options.name, (double)(bytes_read(dataset, &query->options) - read_before),
-                             loop_of(work, program), ort_work_zeroed(work, program->stream_count, sizeof(ort_demand))};
+                             loop_of(scope, program),
+                             ort_scope_zeroed(scope, program->stream_count, sizeof(ort_demand))};
     for (size_t i = 0; i < program->stream_count; i++) {
         const ort_program_stream *stream = &program->streams[i];
         if (!stream->used || !stream->column || stream->source == ORTHANT_FROM_AXIS) continue;
-        ort_need need = need_of(work, fresh, program, i);
+        ort_need need = need_of(scope, fresh, program, i);
         /* Another grid is walked with the loop only for as long as both are cut alike. */
         if (ort_stream_is_walked(stream) && need.position != ORTHANT_FOREIGN)
             out.loop.needs[out.loop.need_count++] = need;
-        else out.joins[out.join_count++] = join_of(work, &out.loop, &need);
+        else out.joins[out.join_count++] = join_of(scope, &out.loop, &need);
     }
-    ort_trace(work, fresh, query, &out.loop);
+    ort_trace(scope, fresh, query, &out.loop);
     return out;
 }

@@ -1,6 +1,6 @@
 /* demand.h: what the queries of a workload read, in terms that hold for any layout.
  *
- * Ownership: all of it belongs to the work. Call these on a thread of ort_run_threads. */
+ * Ownership: all of it belongs to the scope. Call these on a thread of ort_run_threads. */
 #pragma once
 
 #include "prune/pruner.h"
@@ -39,7 +39,7 @@ typedef struct ort_query_demands {
     size_t join_count;
 } ort_query_demands;
 
-ort_query_demands ort_demands_of(ort_work *work, ort_dataset *dataset, const ort_anticipated *query);
+ort_query_demands ort_demands_of(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query);
 
 /* Whether the loop must read a box, as far as coordinates and the abstracts of the whole dataset tell. */
 bool ort_demand_reads(const ort_demand *demand, const ort_box *box);

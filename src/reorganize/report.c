@@ -13,42 +13,42 @@ static json_t *cost_json(ort_cost cost) {
                      cost.seconds);
 }
 
-static json_t *layout_json(ort_work *work, const ort_dataset *dataset, const ort_column *variable,
+static json_t *layout_json(ort_scope *scope, const ort_dataset *dataset, const ort_column *variable,
                            const ort_layout *layout) {
-    ort_buffer *shape = ort_work_buffer(work), *scheme = ort_work_buffer(work);
+    ort_buffer *shape = ort_scope_buffer(scope), *scheme = ort_scope_buffer(scope);
     ort_layout_spell(dataset->dimensions, &variable->facts, layout, shape, scheme);
     if (shape->failed || scheme->failed) return NULL;
     return json_pack("{ss ss}", "leaf_shape", shape->bytes, "scheme", scheme->bytes);
 }
 
 static json_t *arrangement_json(ort_cost_model *model, const ort_arrangement *arrangement) {
-    ort_work *work = model->work;
+    ort_scope *scope = model->scope;
     ort_dataset *dataset = model->dataset;
-    ort_cost *each = ort_work_zeroed(work, model->query_count, sizeof *each);
-    json_t *out = ort_work_json(work, cost_json(ort_workload_cost(model, arrangement, each)));
-    ort_work_set(work, out, "queries", json_array());
+    ort_cost *each = ort_scope_zeroed(scope, model->query_count, sizeof *each);
+    json_t *out = ort_scope_json(scope, cost_json(ort_workload_cost(model, arrangement, each)));
+    ort_scope_set(scope, out, "queries", json_array());
     for (size_t i = 0; i < model->query_count; i++) {
-        const char *name = model->queries[i].name ? model->queries[i].name : ort_work_print(work, "query %zu", i + 1);
+        const char *name = model->queries[i].name ? model->queries[i].name : ort_scope_print(scope, "query %zu", i + 1);
         json_t *query = cost_json(each[i]);
-        ort_work_append(work, json_object_get(out, "queries"), query);
-        ort_work_set(work, query, "name", ort_json_text(name, strlen(name)));
+        ort_scope_append(scope, json_object_get(out, "queries"), query);
+        ort_scope_set(scope, query, "name", ort_json_text(name, strlen(name)));
     }
-    ort_work_set(work, out, "stored_bytes", json_integer(llround(ort_stored_bytes(model, arrangement))));
-    ort_work_set(work, out, "pack_size", json_integer((json_int_t)ort_arranged_pack_bytes(model, arrangement)));
+    ort_scope_set(scope, out, "stored_bytes", json_integer(llround(ort_stored_bytes(model, arrangement))));
+    ort_scope_set(scope, out, "pack_size", json_integer((json_int_t)ort_arranged_pack_bytes(model, arrangement)));
     if (!dataset->is_grid) {
         json_t *groups = ort_packing_get(arrangement->provenance, "groups");
-        ort_work_set(work, out, "leaf_size", json_integer((json_int_t)arrangement->layouts->leaf_shape[0]));
-        ort_work_set(work, out, "pack_columns", groups ? json_incref(groups) : json_array());
+        ort_scope_set(scope, out, "leaf_size", json_integer((json_int_t)arrangement->layouts->leaf_shape[0]));
+        ort_scope_set(scope, out, "pack_columns", groups ? json_incref(groups) : json_array());
         return out;
     }
     json_t *order = ort_packing_get(arrangement->provenance, "order");
-    ort_work_set(work, out, "order", order ? json_incref(order) : json_string("morton"));
-    ort_work_set(work, out, "variables", json_object());
+    ort_scope_set(scope, out, "order", order ? json_incref(order) : json_string("morton"));
+    ort_scope_set(scope, out, "variables", json_object());
     for (size_t i = 0; i < dataset->column_count; i++) {
-        const ort_column *variable = ort_work_column(work, dataset, i);
-        if (ort_is_field(work, dataset, variable))
-            ort_work_set(work, json_object_get(out, "variables"), variable->name,
-                         layout_json(work, dataset, variable, &arrangement->layouts[i]));
+        const ort_column *variable = ort_scope_column(scope, dataset, i);
+        if (ort_is_field(scope, dataset, variable))
+            ort_scope_set(scope, json_object_get(out, "variables"), variable->name,
+                          layout_json(scope, dataset, variable, &arrangement->layouts[i]));
     }
     return out;
 }
@@ -93,15 +93,15 @@ static void add_setting(ort_table *table, const char *side, const char *name, co
     ort_table_print(table, "%s", value);
 }
 
-static void write_settings(ort_work *work, const char *name, const json_t *side, FILE *file) {
+static void write_settings(ort_scope *scope, const char *name, const json_t *side, FILE *file) {
     ort_table table = {.columns = 3, .left_aligned = 7};
-    ort_buffer *text = ort_work_buffer(work);
+    ort_buffer *text = ort_scope_buffer(scope);
     const json_t *groups = json_object_get(side, "pack_columns");
     json_t *variables = json_object_get(side, "variables");
     add_setting(&table, name, "stored", ort_format_bytes((uint64_t)number_in(side, "stored_bytes")).text);
     add_setting(&table, name, "pack size", ort_format_bytes((uint64_t)number_in(side, "pack_size")).text);
     if (variables) add_setting(&table, name, "order", text_in(side, "order"));
-    else add_setting(&table, name, "leaf size", ort_work_print(work, "%.0f", number_in(side, "leaf_size")));
+    else add_setting(&table, name, "leaf size", ort_scope_print(scope, "%.0f", number_in(side, "leaf_size")));
     for (void *at = json_object_iter(variables); at; at = json_object_iter_next(variables, at)) {
         const json_t *layout = json_object_iter_value(at);
         add_setting(&table, name, json_object_iter_key(at), text_in(layout, "leaf_shape"));
@@ -122,13 +122,13 @@ void ort_write_forecast(ort_cost_model *model, const ort_arrangement *before, co
                         bool as_json, FILE *file) {
     const json_t *sides[] = {arrangement_json(model, before), arrangement_json(model, after)};
     if (as_json) {
-        json_dumpf(ort_work_json(model->work, json_pack("{ss sO sO}", "device", model->device->name, "before", sides[0],
-                                                        "after", sides[1])),
+        json_dumpf(ort_scope_json(model->scope, json_pack("{ss sO sO}", "device", model->device->name, "before",
+                                                          sides[0], "after", sides[1])),
                    file, 0);
         fputc('\n', file);
     } else {
-        write_settings(model->work, "before", sides[0], file);
-        write_settings(model->work, "after ", sides[1], file);
+        write_settings(model->scope, "before", sides[0], file);
+        write_settings(model->scope, "after ", sides[1], file);
         fprintf(file, "Predicted, on %s:\n", model->device->description);
         write_costs(sides, file);
     }

@@ -4,5 +4,5 @@
 #include "reorganize/arrangement.h"
 
 /* Gives the bytes of its packs. */
-uint64_t ort_rewrite(ort_work *work, ort_dataset *from, ort_dataset *into, const ort_arrangement *arrangement,
+uint64_t ort_rewrite(ort_scope *scope, ort_dataset *from, ort_dataset *into, const ort_arrangement *arrangement,
                      const ort_build_options *options);

@@ -19,7 +19,7 @@ static const double least_gain = 0.01;
 
 typedef struct search {
     ort_cost_model *model;
-    ort_work *work;
+    ort_scope *scope;
     const ort_build_options *options;
     ort_arrangement *best;
     double seconds; /* of the best */
@@ -45,7 +45,7 @@ static bool shares_layout(const search *self, size_t position) {
     if (position == ORTHANT_FOREIGN) return false;
     if (!self->variable) return true;
     const ort_variable_facts *a = &self->variable->facts,
-                             *b = &ort_work_column(self->work, self->model->dataset, position)->facts;
+                             *b = &ort_scope_column(self->scope, self->model->dataset, position)->facts;
     return a->rank == b->rank && memcmp(a->dimensions, b->dimensions, a->rank * sizeof *a->dimensions) == 0;
 }
 
@@ -65,10 +65,10 @@ static bool try_layout(search *self, ort_layout layout) {
 /* Takes the reference to `value`. */
 static bool try_packing(search *self, const char *key, json_t *value) {
     json_t *provenance = self->best->provenance, *before = ort_packing_get(provenance, key);
-    before = before ? ort_work_json(self->work, json_incref(before)) : json_null();
-    ORTHANT_DO(self->work, ort_packing_set(provenance, key, value, ort_work_error(self->work)));
+    before = before ? ort_scope_json(self->scope, json_incref(before)) : json_null();
+    ORTHANT_DO(self->scope, ort_packing_set(provenance, key, value, ort_scope_error(self->scope)));
     if (pays(self)) return true;
-    ORTHANT_DO(self->work, ort_packing_set(provenance, key, json_incref(before), ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_packing_set(provenance, key, json_incref(before), ort_scope_error(self->scope)));
     return false;
 }
 
@@ -95,7 +95,7 @@ static double nodes_wanted(const search *self, const uint64_t *lengths) {
 static ort_layout with_scheme(const search *self, ort_layout layout) {
     const ort_dataset *dataset = self->model->dataset;
     if (self->options->grid.scheme)
-        return ort_layout_asked(self->work, dataset, self->variable, &layout, self->options->grid.scheme);
+        return ort_layout_asked(self->scope, dataset, self->variable, &layout, self->options->grid.scheme);
     uint64_t lengths[ORTHANT_MAX_DIMENSIONS];
     memcpy(lengths, layout.leaf_shape, sizeof lengths);
     for (layout.split_count = 0; layout.split_count < ORTHANT_MAX_LEVELS;) {
@@ -112,7 +112,7 @@ static ort_layout with_scheme(const search *self, ort_layout layout) {
         lengths[chosen] *= 2;
         layout.splits[layout.split_count++] = (uint8_t)chosen;
     }
-    return ort_layout_completed(self->work, dataset, self->variable, &layout);
+    return ort_layout_completed(self->scope, dataset, self->variable, &layout);
 }
 
 static double cells_of(const ort_layout *layout) { return (double)ort_layout_box(layout, 0, 0).cells; }
@@ -175,7 +175,8 @@ static void choose_shape(search *self) {
     ort_layout usual = self->variable->layout;
     memset(usual.leaf_shape, 0, sizeof usual.leaf_shape);
     usual.split_count = 0;
-    try_layout(self, with_scheme(self, ort_layout_completed(self->work, self->model->dataset, self->variable, &usual)));
+    try_layout(self,
+               with_scheme(self, ort_layout_completed(self->scope, self->model->dataset, self->variable, &usual)));
     for (size_t i = 0; i < self->demand_count; i++) try_layout(self, with_scheme(self, shaped_like(self->demands[i])));
     uint64_t random = 0;
     for (int i = 0; i < RANDOM_STARTS; i++) try_layout(self, with_scheme(self, shaped_at_random(self, &random)));
@@ -193,7 +194,7 @@ static void move_levels_down(search *self) {
             ort_layout layout = *best;
             memmove(layout.splits + low + 1, layout.splits + low, high - low);
             layout.splits[low] = best->splits[high];
-            try_layout(self, ort_layout_completed(self->work, self->model->dataset, self->variable, &layout));
+            try_layout(self, ort_layout_completed(self->scope, self->model->dataset, self->variable, &layout));
         }
 }
 
@@ -204,7 +205,7 @@ static void choose_layout(search *self) {
     try_layout(self, with_scheme(self, *best));
     if (!options->grid.leaf_shape && !options->leaf_rows) choose_shape(self);
     for (size_t i = 0; !options->grid.scheme && i < ORTHANT_COUNT(schemes); i++)
-        try_layout(self, ort_layout_asked(self->work, self->model->dataset, self->variable, best, schemes[i]));
+        try_layout(self, ort_layout_asked(self->scope, self->model->dataset, self->variable, best, schemes[i]));
     if (!options->grid.scheme) move_levels_down(self);
 }
 
@@ -217,11 +218,11 @@ static void choose_layouts(search *self) {
     const ort_cost_model *model = self->model;
     size_t most = 0, count = model->dataset->column_count;
     for (size_t q = 0; q < model->query_count; q++) most += 1 + model->queries[q].join_count;
-    self->demands = ort_work_zeroed(self->work, most, sizeof(ort_demand *));
-    bool *done = ort_work_zeroed(self->work, count, sizeof *done);
+    self->demands = ort_scope_zeroed(self->scope, most, sizeof(ort_demand *));
+    bool *done = ort_scope_zeroed(self->scope, count, sizeof *done);
     for (self->position = 0; self->position < count; self->position++) {
-        self->variable = ort_work_column(self->work, model->dataset, self->position);
-        if (done[self->position] || !ort_is_field(self->work, model->dataset, self->variable)) continue;
+        self->variable = ort_scope_column(self->scope, model->dataset, self->position);
+        if (done[self->position] || !ort_is_field(self->scope, model->dataset, self->variable)) continue;
         for (size_t i = self->position; i < count; i++) done[i] |= shares_layout(self, i);
         self->demand_count = 0;
         for (const ort_query_demands *query = model->queries; query < model->queries + model->query_count; query++) {
@@ -236,7 +237,7 @@ static void choose_leaf_rows(search *self) {
     ort_dataset *dataset = self->model->dataset;
     double bytes = 0, rows = (double)ort_dataset_rows(dataset);
     for (size_t i = 0; i < dataset->column_count; i++) {
-        const ort_column *column = ort_work_column(self->work, dataset, i);
+        const ort_column *column = ort_scope_column(self->scope, dataset, i);
         bytes += rows * 8 * column->depth +
                  (double)(column->streams[column->depth].root.abstract.values * ort_dtype_size(column->dtype));
     }
@@ -247,14 +248,14 @@ static void choose_leaf_rows(search *self) {
 
 /* `classes` numbers each column's group from 1, or has 0 for those that no query reads. */
 static bool try_groups(search *self, const size_t *classes, size_t count) {
-    json_t *groups = ort_work_json(self->work, json_array());
+    json_t *groups = ort_scope_json(self->scope, json_array());
     for (size_t class = 1; class <= count; class ++) {
-        json_t *names = ort_work_json(self->work, json_array());
+        json_t *names = ort_scope_json(self->scope, json_array());
         for (size_t i = 0; i < self->model->dataset->column_count; i++)
             if (classes[i] == class)
-                ort_work_append(self->work, names,
-                                json_string(ort_work_column(self->work, self->model->dataset, i)->name));
-        if (json_array_size(names)) ort_work_append(self->work, groups, json_incref(names));
+                ort_scope_append(self->scope, names,
+                                 json_string(ort_scope_column(self->scope, self->model->dataset, i)->name));
+        if (json_array_size(names)) ort_scope_append(self->scope, groups, json_incref(names));
     }
     return try_packing(self, "groups", json_array_size(groups) ? json_incref(groups) : json_null());
 }
@@ -263,8 +264,8 @@ static bool try_groups(search *self, const size_t *classes, size_t count) {
 static void choose_groups(search *self) {
     const ort_cost_model *model = self->model;
     size_t columns = model->dataset->column_count, count = 1;
-    size_t *classes = ort_work_zeroed(self->work, columns, sizeof *classes);
-    size_t *parted = ort_work_zeroed(self->work, columns, sizeof *parted);
+    size_t *classes = ort_scope_zeroed(self->scope, columns, sizeof *classes);
+    size_t *parted = ort_scope_zeroed(self->scope, columns, sizeof *parted);
     try_groups(self, classes, 0);
     for (size_t q = 0; q < model->query_count; q++)
         for (size_t i = 0; i < model->queries[q].loop.need_count; i++)
@@ -293,15 +294,15 @@ static void choose_order(search *self) {
 }
 
 void ort_arrangement_improve(ort_cost_model *model, const ort_build_options *options, ort_arrangement *arrangement) {
-    search self = {model, model->work, options, arrangement};
+    search self = {model, model->scope, options, arrangement};
     ort_order order;
     bool order_is_open = model->dataset->is_grid && !options->grid.order &&
                          ort_order_parse(json_string_value(ort_packing_get(arrangement->provenance, "order")), &order);
     /* A scheme is chosen for its own order, which is also much the quickest to price. */
     if (order_is_open)
-        ORTHANT_DO(self.work,
-                   ort_packing_set(arrangement->provenance, "order", json_null(), ort_work_error(self.work)));
-    self.each = ort_work_zeroed(self.work, model->query_count, sizeof *self.each);
+        ORTHANT_DO(self.scope,
+                   ort_packing_set(arrangement->provenance, "order", json_null(), ort_scope_error(self.scope)));
+    self.each = ort_scope_zeroed(self.scope, model->query_count, sizeof *self.each);
     self.seconds = ort_workload_cost(model, arrangement, self.each).seconds;
     if (model->dataset->is_grid) choose_layouts(&self);
     if (!model->dataset->is_grid && ort_dataset_rows(model->dataset)) {

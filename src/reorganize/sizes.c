@@ -26,7 +26,7 @@ typedef struct growth {
 } growth;
 
 struct ort_sizes {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset;
     ort_grid *grid;
     ort_codec codec;
@@ -42,17 +42,17 @@ static void release(void *thing) {
     ort_page_cache_free(&self->pages);
 }
 
-ort_sizes *ort_sizes_open(ort_work *work, ort_dataset *grid) {
-    ort_sizes *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_sizes){work,
+ort_sizes *ort_sizes_open(ort_scope *scope, ort_dataset *grid) {
+    ort_sizes *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_sizes){scope,
                         grid,
-                        ort_work_grid(work, grid),
+                        ort_scope_grid(scope, grid),
                         {ort_kernels_best()},
-                        .known = ort_work_buffer(work),
-                        .data = ort_work_buffer(work),
-                        .states = ort_work_buffer(work),
-                        .chunk = ort_work_buffer(work)};
-    ort_work_defer(work, release, self);
+                        .known = ort_scope_buffer(scope),
+                        .data = ort_scope_buffer(scope),
+                        .states = ort_scope_buffer(scope),
+                        .chunk = ort_scope_buffer(scope)};
+    ort_scope_defer(scope, release, self);
     return self;
 }
 
@@ -73,14 +73,14 @@ static ort_box affordable(ort_box box, const ort_layout *stored) {
 }
 
 static double encoded_bytes(ort_sizes *self, const ort_column *column, const ort_box *box) {
-    ort_error *err = ort_work_error(self->work);
+    ort_error *err = ort_scope_error(self->scope);
     size_t number = (size_t)ort_grid_find(self->grid, column->name);
     void *data = ort_buffer_reset(self->data, box->cells * ort_dtype_size(column->dtype));
     uint8_t *states = ort_buffer_reset(self->states, box->cells);
-    if (!data || !states) ORTHANT_DO(self->work, ort_no_memory(err));
+    if (!data || !states) ORTHANT_DO(self->scope, ort_no_memory(err));
     if (ort_dtype_read_as(column->dtype) == ORTHANT_FLOAT) states = NULL;
-    ORTHANT_DO(self->work, ort_check_interrupt(err));
-    ORTHANT_DO(self->work, self->grid->read(self->grid, number, box, data, states, err));
+    ORTHANT_DO(self->scope, ort_check_interrupt(err));
+    ORTHANT_DO(self->scope, self->grid->read(self->grid, number, box, data, states, err));
     ort_cell_hints hints = {0};
     ort_hint_shape(column->layout.dimensions, box, &hints);
     hints.packed = self->grid->packing(self->grid, number, box, &hints.scale, &hints.offset);
@@ -90,10 +90,10 @@ static double encoded_bytes(ort_sizes *self, const ort_column *column, const ort
         /* Cells that were rounded are all kept as they are. */
         ort_rounding rounding = {column->facts.loss.allowance, column->facts.loss.transform, column->layout.dimensions,
                                  box->size, memset(self->states->bytes, true, box->cells)};
-        ORTHANT_DO(self->work, ort_chunk_encode_rounded(&self->codec, &values, &hints, &rounding, self->chunk,
-                                                        &self->rounded, &(double){0}, err));
+        ORTHANT_DO(self->scope, ort_chunk_encode_rounded(&self->codec, &values, &hints, &rounding, self->chunk,
+                                                         &self->rounded, &(double){0}, err));
     } else {
-        ORTHANT_DO(self->work, ort_chunk_encode_cells(&self->codec, &values, &hints, self->chunk, err));
+        ORTHANT_DO(self->scope, ort_chunk_encode_cells(&self->codec, &values, &hints, self->chunk, err));
     }
     return (double)self->chunk->size;
 }
@@ -106,8 +106,8 @@ static double stored_cell_bytes(ort_sizes *self, const ort_layout *stored, const
             position[d] =
                 (box->start[d] + (uint64_t)(ort_draw(&random) * (double)box->size[d])) / stored->leaf_shape[d];
         ort_entry entry;
-        ORTHANT_DO(self->work, ort_page_cache_find(&self->pages, 0, ort_layout_code(stored, position), &entry,
-                                                   ort_work_error(self->work)));
+        ORTHANT_DO(self->scope, ort_page_cache_find(&self->pages, 0, ort_layout_code(stored, position), &entry,
+                                                    ort_scope_error(self->scope)));
         sum += (double)entry.ref.size / fmax((double)entry.abstract.rows, 1);
     }
     return sum / PLACES;
@@ -134,7 +134,7 @@ static double measure(ort_sizes *self, const ort_column *column, const ort_layou
 }
 
 double ort_sizes_growth(ort_sizes *self, size_t position, const ort_layout *layout) {
-    const ort_column *column = ort_work_column(self->work, self->dataset, position);
+    const ort_column *column = ort_scope_column(self->scope, self->dataset, position);
     growth asked = {position};
     size_t shape_bytes = layout->dimensions * sizeof *asked.shape;
     if (!column->streams->root.abstract.bytes ||

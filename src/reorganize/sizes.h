@@ -8,7 +8,7 @@ enum { ORTHANT_CHUNK_OVERHEAD = 24 };
 
 typedef struct ort_sizes ort_sizes;
 
-/* It belongs to the work. */
-ort_sizes *ort_sizes_open(ort_work *work, ort_dataset *grid);
+/* It belongs to the scope. */
+ort_sizes *ort_sizes_open(ort_scope *scope, ort_dataset *grid);
 /* The factor by which the chunks of the variable at `position` grow. */
 double ort_sizes_growth(ort_sizes *sizes, size_t position, const ort_layout *layout);

@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct sorter {
-    ort_work *work;
+    ort_scope *scope;
     size_t memory, block_bytes;
     ort_rows *keyed;    /* sorted events, whose last column is their key */
     ort_buffer *blocks; /* of ort_event_block: the events in memory */
@@ -59,7 +59,7 @@ static bool fill_output(ort_rows *rows) {
 }
 
 static ort_rows *rows_like(sorter *self, const ort_rows *model, bool (*fill)(ort_rows *)) {
-    ort_rows *rows = ort_rows_make(self->work, model->name, model->column_count + 1, fill, self);
+    ort_rows *rows = ort_rows_make(self->scope, model->name, model->column_count + 1, fill, self);
     for (size_t i = 0; i < model->column_count; i++) ort_rows_add_column(rows, model->columns[i].field);
     if (fill == fill_run) ort_rows_add_column(rows, (ort_field){".key", "", ORTHANT_DTYPE_STRING, 0});
     rows->attributes = model->attributes;
@@ -69,7 +69,7 @@ static ort_rows *rows_like(sorter *self, const ort_rows *model, bool (*fill)(ort
 }
 
 static void hold(sorter *self, const ort_batch *batch) {
-    ort_trap *trap = &self->work->trap;
+    ort_trap *trap = &self->scope->trap;
     ort_event_block *block = ort_trap_memory(trap, ort_buffer_extend(self->blocks, sizeof *block));
     *block = (ort_event_block){0};
     ort_buffer_extend(&block->bytes, batch->bytes);
@@ -82,7 +82,7 @@ static void hold(sorter *self, const ort_batch *batch) {
 
 static void order(sorter *self) {
     bool sorted = ort_order_events(blocks_of(self), block_count(self), self->keyed->column_count - 1, self->picks);
-    ort_trap_memory(&self->work->trap, sorted ? self : NULL);
+    ort_trap_memory(&self->scope->trap, sorted ? self : NULL);
     self->picked = 0;
 }
 
@@ -93,13 +93,13 @@ static void spill(sorter *self, ort_sorted_runs *runs) {
 }
 
 static ort_sorted_runs *new_runs(const sorter *self) {
-    return ort_sorted_runs_make(self->work, self->keyed->batch.fields, self->keyed->column_count);
+    return ort_sorted_runs_make(self->scope, self->keyed->batch.fields, self->keyed->column_count);
 }
 
 static void take_in(sorter *self, ort_rows *source, ort_sort_keys *keys, ort_sorted_runs *runs) {
     enum { FIELD_OVERHEAD = 64 };
     size_t count = source->column_count;
-    ort_field_data *data = ort_work_zeroed(self->work, count + 1, sizeof *data);
+    ort_field_data *data = ort_scope_zeroed(self->scope, count + 1, sizeof *data);
     for (const ort_batch *batch; (batch = ort_rows_next(source));) {
         memcpy(data, batch->data, count * sizeof *data);
         data[count] = ort_sort_keys_of(keys, source->given - batch->rows, batch->rows);
@@ -125,22 +125,22 @@ static void start_last_merge(sorter *self, ort_sorted_runs *runs) {
     }
 }
 
-ort_rows *ort_rows_sorted(ort_work *work, ort_dataset *dataset, const char *script, const ort_query_options *options,
+ort_rows *ort_rows_sorted(ort_scope *scope, ort_dataset *dataset, const char *script, const ort_query_options *options,
                           uint64_t memory) {
     enum { FIRST_STEP = 16 };
-    sorter *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (sorter){work,
+    sorter *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (sorter){scope,
                      memory / 5 * 2,
                      ORTHANT_MIN(memory / 5 * 2 / BLOCKS_IN_MEMORY, (size_t)LARGEST_BLOCK) + 1,
-                     .blocks = ort_work_buffer(work),
-                     .picks = ort_work_buffer(work),
+                     .blocks = ort_scope_buffer(scope),
+                     .picks = ort_scope_buffer(scope),
                      .step = FIRST_STEP};
-    ort_work_defer(work, free_blocks, self);
-    ort_sort_keys *keys = ort_sort_keys_open(work, dataset, script, options);
-    ort_event_choice all = ort_choose_all_events(work, dataset, true, NULL);
+    ort_scope_defer(scope, free_blocks, self);
+    ort_sort_keys *keys = ort_sort_keys_open(scope, dataset, script, options);
+    ort_event_choice all = ort_choose_all_events(scope, dataset, true, NULL);
     for (size_t i = 0; i < all.column_count; i++)
-        ORTHANT_DO(work, ort_dataset_foresee(dataset, all.columns[i], NULL, ort_work_error(work)));
-    ort_rows *source = ort_rows_of_events(work, &all);
+        ORTHANT_DO(scope, ort_dataset_request_recall(dataset, all.columns[i], NULL, ort_scope_error(scope)));
+    ort_rows *source = ort_rows_of_events(scope, &all);
     source->most_bytes = self->block_bytes;
     source->share_of_progress = 0.5;
     self->keyed = rows_like(self, source, fill_run);

@@ -5,11 +5,11 @@
 #include "reorganize/arrangement.h"
 
 /* A script compiles only against a dataset. This finds what can be found before there is one. */
-void ort_check_sort_syntax(ort_work *work, const char *script);
+void ort_check_sort_syntax(ort_scope *scope, const char *script);
 
 /* The events of `from` in their new order. */
-ort_rows *ort_sorted_events(ort_work *work, ort_dataset *from, const ort_build_options *options);
+ort_rows *ort_sorted_events(ort_scope *scope, ort_dataset *from, const ort_build_options *options);
 
 /* The provenance of `into` once it has them. `own` is what it would be for those events alone, unsorted. */
-json_t *ort_sorted_provenance(ort_work *work, const ort_dataset *from, ort_dataset *into, json_t *own,
+json_t *ort_sorted_provenance(ort_scope *scope, const ort_dataset *from, ort_dataset *into, json_t *own,
                               const ort_build_options *options);

@@ -34,14 +34,14 @@ static uint64_t code_at(const ort_layout *layout, const uint64_t *cell) {
 
 static void sort_codes(ort_toucher *self, ort_buffer *records, size_t words) {
     if (records->failed || !ort_sort_records(records, self->spare, words, 0))
-        ORTHANT_DO(self->work, ort_no_memory(ort_work_error(self->work)));
+        ORTHANT_DO(self->scope, ort_no_memory(ort_scope_error(self->scope)));
 }
 
 void ort_touch_start(ort_toucher *self, const ort_demand *demand, const ort_layout *layout) {
     if (!self->codes) {
-        for (size_t d = 0; d < ORTHANT_COUNT(self->blocks); d++) self->blocks[d] = ort_work_buffer(self->work);
-        self->codes = ort_work_buffer(self->work);
-        self->spare = ort_work_buffer(self->work);
+        for (size_t d = 0; d < ORTHANT_COUNT(self->blocks); d++) self->blocks[d] = ort_scope_buffer(self->scope);
+        self->codes = ort_scope_buffer(self->scope);
+        self->spare = ort_scope_buffer(self->scope);
     }
     self->demand = demand;
     self->layout = layout;
@@ -108,7 +108,7 @@ static bool count_hull(ort_toucher *self, unsigned level, touch *out) {
     for (unsigned d = 0; d < dimensions; d++) {
         self->blocks[d]->size = 0;
         nodes *= (double)(counts[d] = list_blocks(self->demand, d, first.size[d], self->blocks[d]));
-        ORTHANT_DO(self->work, ort_buffer_status(self->blocks[d], ort_work_error(self->work)));
+        ORTHANT_DO(self->scope, ort_buffer_status(self->blocks[d], ort_scope_error(self->scope)));
         if (!counts[d]) return false;
         uint64_t end = (block_at(self, d, counts[d] - 1) + 1) * first.size[d];
         cells *= (double)(counts[d] * first.size[d] - (end - ORTHANT_MIN(end, layout->extent[d])));

@@ -6,7 +6,7 @@
 
 /* Set the first two and leave the rest zero. */
 typedef struct ort_toucher {
-    ort_work *work;
+    ort_scope *scope;
     size_t samples; /* nodes to try at each level: more are slower, and surer */
     const ort_demand *demand;
     const ort_layout *layout;

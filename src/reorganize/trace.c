@@ -20,7 +20,7 @@ typedef struct opened {
 } opened;
 
 typedef struct tracing {
-    ort_work *work;
+    ort_scope *scope;
     ort_demand *loop;
     const ort_program *program;
     bool has_lattice;
@@ -49,12 +49,12 @@ static bool matters(const tracing *self) {
 }
 
 static void walk(tracing *self, void (*visit)(tracing *)) {
-    ort_error *err = ort_work_error(self->work);
+    ort_error *err = ort_scope_error(self->scope);
     ort_walk_free(&self->walk);
-    ORTHANT_DO(self->work, ort_walk_init(&self->walk, self->program, NULL, 1, err));
+    ORTHANT_DO(self->scope, ort_walk_init(&self->walk, self->program, NULL, 1, err));
     do {
-        ORTHANT_DO(self->work, ort_check_interrupt(err));
-        ORTHANT_DO(self->work, ort_walk_next(&self->walk, self->loop->pruner, &self->run, err));
+        ORTHANT_DO(self->scope, ort_check_interrupt(err));
+        ORTHANT_DO(self->scope, ort_walk_next(&self->walk, self->loop->pruner, &self->run, err));
         for (size_t i = 0; i < self->run.count; i++) {
             if (!(self->leaf = &self->run.boxes[i])->cells) continue;
             ort_run_enter(&self->run, i, self->loop->pruner);
@@ -78,8 +78,8 @@ static ort_abstract abstract_of_part(tracing *self, const ort_values *values, co
     ort_cells cut = {self->loop->layout->dimensions, *part, values->dtype,
                      ort_buffer_reset(self->cut, part->cells * ort_dtype_size(values->dtype)),
                      values->states ? ort_buffer_reset(self->cut_states, part->cells) : NULL};
-    ORTHANT_DO(self->work, ort_buffer_status(self->cut, ort_work_error(self->work)));
-    ORTHANT_DO(self->work, ort_buffer_status(self->cut_states, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(self->cut, ort_scope_error(self->scope)));
+    ORTHANT_DO(self->scope, ort_buffer_status(self->cut_states, ort_scope_error(self->scope)));
     ort_cells_copy(&cut, part, values, self->leaf);
     ort_abstract abstract = ort_abstract_of(&(ort_values){cut.dtype, part->cells, cut.data, cut.states});
     abstract.rows = part->cells;
@@ -135,21 +135,21 @@ static void sample(tracing *self) {
         opened *stream = &self->streams[i];
         stream->values.count = 0;
         if (stream->reader && self->run.view[i]->ref.size && ort_must_read(self->loop->pruner))
-            ORTHANT_DO(self->work, ort_variable_leaf_at(stream->reader, self->run.view[i], self->leaf, &stream->values,
-                                                        ort_work_error(self->work)));
+            ORTHANT_DO(self->scope, ort_variable_leaf_at(stream->reader, self->run.view[i], self->leaf, &stream->values,
+                                                         ort_scope_error(self->scope)));
     }
     scatter(self, self->leaf, count);
 }
 
 static void open_streams(tracing *self) {
-    ort_strings *pool = ort_work_strings(self->work);
+    ort_strings *pool = ort_scope_strings(self->scope);
     for (size_t i = 0; self->loop->prunes_by_values && i < self->program->stream_count; i++) {
         const ort_program_stream *stream = &self->program->streams[i];
         if (!ort_stream_is_walked(stream) || stream->column->depth || stream->type == ORTHANT_STR) continue;
-        ort_column *column = ort_work_copy(self->work, stream->column, sizeof *column);
+        ort_column *column = ort_scope_copy(self->scope, stream->column, sizeof *column);
         column->layout = *self->loop->layout;
-        ORTHANT_DO(self->work, ort_variable_reader_open(stream->store, column, pool, 0, &self->streams[i].reader,
-                                                        ort_work_error(self->work)));
+        ORTHANT_DO(self->scope, ort_variable_reader_open(stream->store, column, pool, 0, &self->streams[i].reader,
+                                                         ort_scope_error(self->scope)));
     }
 }
 
@@ -172,17 +172,17 @@ static void free_results(void *results) { ort_results_free(results); }
 /* A chunk is decoded only if some row needs it, which no abstract foretells. */
 static void try_out(tracing *self, ort_dataset *dataset, const ort_anticipated *query) {
     static const ort_store_calls calls = {.get_ranges = witness_ranges};
-    ort_work *work = self->work;
-    ort_error *err = ort_work_error(work);
+    ort_scope *scope = self->scope;
+    ort_error *err = ort_scope_error(scope);
     ort_query_options options = query->options;
     options.on_warning = NULL;
     options.threads = 1;
     options.memory = TRIAL_MEMORY;
-    ort_results *results = ort_trap_memory(&work->trap, calloc(1, sizeof *results));
-    ort_work_defer(work, free_results, results);
-    ORTHANT_DO(work, ort_compile(dataset, query->text, ORTHANT_GOAL_RESULTS, &options, &results->program, err));
+    ort_results *results = ort_trap_memory(&scope->trap, calloc(1, sizeof *results));
+    ort_scope_defer(scope, free_results, results);
+    ORTHANT_DO(scope, ort_compile(dataset, query->text, ORTHANT_GOAL_RESULTS, &options, &results->program, err));
     size_t count = self->loop->need_count, trials = self->trials->size / sizeof(ort_box);
-    witness *witnesses = ort_work_zeroed(work, count, sizeof *witnesses);
+    witness *witnesses = ort_scope_zeroed(scope, count, sizeof *witnesses);
     for (size_t i = 0; i < count; i++) {
         witnesses[i] = (witness){{&calls, dataset->store->location}, dataset->store};
         results->program->streams[self->loop->needs[i].stream].store = &witnesses[i].store;
@@ -190,7 +190,7 @@ static void try_out(tracing *self, ort_dataset *dataset, const ort_anticipated *
     }
     for (const ort_box *leaf = (ort_box *)self->trials->bytes; leaf < (ort_box *)self->trials->bytes + trials; leaf++) {
         ort_status status = ort_execute(dataset, &(ort_task){&options, leaf}, results, err);
-        if (status != ORTHANT_BAD_DATA) ORTHANT_DO(work, status); /* a row that it fails on is the query's affair */
+        if (status != ORTHANT_BAD_DATA) ORTHANT_DO(scope, status); /* a row that it fails on is the query's affair */
         for (size_t i = 0; i < count; i++) {
             self->loop->needs[i].share += witnesses[i].was_asked / (double)trials;
             witnesses[i].was_asked = false;
@@ -199,31 +199,31 @@ static void try_out(tracing *self, ort_dataset *dataset, const ort_anticipated *
     ort_results_clear(results);
 }
 
-void ort_trace(ort_work *work, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop) {
+void ort_trace(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop) {
     if (!loop->need_count) return;
     const ort_program *program = loop->pruner->program;
-    tracing *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (tracing){work,
+    tracing *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (tracing){scope,
                       loop,
                       program,
-                      .bytes = ort_work_zeroed(work, loop->need_count, sizeof(double)),
-                      .streams = ort_work_zeroed(work, program->stream_count, sizeof(opened)),
-                      .entries = ort_work_zeroed(work, program->stream_count, sizeof(ort_entry *)),
-                      .cut = ort_work_buffer(work),
-                      .cut_states = ort_work_buffer(work),
-                      .points = ort_work_buffer(work),
-                      .trials = ort_work_buffer(work)};
-    ort_work_defer(work, release, self);
+                      .bytes = ort_scope_zeroed(scope, loop->need_count, sizeof(double)),
+                      .streams = ort_scope_zeroed(scope, program->stream_count, sizeof(opened)),
+                      .entries = ort_scope_zeroed(scope, program->stream_count, sizeof(ort_entry *)),
+                      .cut = ort_scope_buffer(scope),
+                      .cut_states = ort_scope_buffer(scope),
+                      .points = ort_scope_buffer(scope),
+                      .trials = ort_scope_buffer(scope)};
+    ort_scope_defer(scope, release, self);
     for (size_t i = 0; i < program->result_count; i++) self->has_lattice |= program->results[i].lattice != NULL;
-    ORTHANT_DO(work, ort_run_init(&self->run, program, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_run_init(&self->run, program, ort_scope_error(scope)));
     walk(self, add_up);
     if (self->leaves == 0) return;
     for (size_t i = 0; i < loop->need_count; i++) loop->needs[i].cell_bytes = self->bytes[i] / self->cells;
     open_streams(self);
     self->next_point = gap_between_points(self);
     walk(self, sample);
-    ORTHANT_DO(work, ort_buffer_status(self->points, ort_work_error(work)));
-    ORTHANT_DO(work, ort_buffer_status(self->trials, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(self->points, ort_scope_error(scope)));
+    ORTHANT_DO(scope, ort_buffer_status(self->trials, ort_scope_error(scope)));
     loop->points = (const uint64_t *)self->points->bytes;
     loop->point_count = self->points->size / sizeof(uint64_t) / loop->layout->dimensions;
     if (loop->need_count > 1 && loop->prunes_by_values && self->trials->size) try_out(self, dataset, query);

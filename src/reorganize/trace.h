@@ -4,4 +4,4 @@
 #include "reorganize/demand.h"
 
 /* Sets the loop's points, and what its needs take where they are read. */
-void ort_trace(ort_work *work, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop);
+void ort_trace(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop);

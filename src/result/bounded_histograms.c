@@ -12,7 +12,7 @@ typedef struct bin_sums {
 typedef struct spreading {
     const ort_result_spec *spec;
     bin_sums *bins;
-    ort_share *share;
+    ort_leaf_bounds *leaf_bounds;
     int32_t ends[ORTHANT_MAX_AXES][2];
     double reached; /* how many bins */
 } spreading;
@@ -29,43 +29,45 @@ static void visit_bins(const spreading *job, bin_visitor visit) {
                 visit(job, &job->bins[(x * places[1] + y) * places[2] + z]);
 }
 
-static void visit_shares(const ort_bounding *self, bin_sums *bins, bin_visitor visit) {
+static void visit_leaf_bounds(const ort_bounding *self, bin_sums *bins, bin_visitor visit) {
     const ort_tally *tally = self->job->tally;
-    for (ort_share *share = self->shares; share < self->shares + self->count; share++) {
-        spreading job = {tally->spec, bins, share, .reached = 1};
-        for (size_t axis = 0; axis < tally->spec->value_count && share->count.high > 0; axis++) {
-            tally->kernels->bin(2, (ort_floats){(double[]){share->values[axis].low, share->values[axis].high}},
+    for (ort_leaf_bounds *leaf_bounds = self->all_bounds; leaf_bounds < self->all_bounds + self->count; leaf_bounds++) {
+        spreading job = {tally->spec, bins, leaf_bounds, .reached = 1};
+        for (size_t axis = 0; axis < tally->spec->value_count && leaf_bounds->count.high > 0; axis++) {
+            tally->kernels->bin(2,
+                                (ort_floats){(double[]){leaf_bounds->values[axis].low, leaf_bounds->values[axis].high}},
                                 &tally->spec->axes[axis], job.ends[axis]);
             job.reached *= job.ends[axis][1] - job.ends[axis][0] + 1;
         }
-        if (share->count.high > 0) visit_bins(&job, visit);
+        if (leaf_bounds->count.high > 0) visit_bins(&job, visit);
     }
 }
 
 static ort_between entries_in_bin(const spreading *job) {
-    return (ort_between){job->reached == 1 ? job->share->count.low : 0, job->share->count.high};
+    return (ort_between){job->reached == 1 ? job->leaf_bounds->count.low : 0, job->leaf_bounds->count.high};
 }
 
 static void add_entries(const spreading *job, ort_between each, ort_estimate *sum) {
     sum->bounds = ort_between_sum(sum->bounds, ort_between_product(entries_in_bin(job), each));
-    sum->likely += (job->share->count.low + job->share->count.high) * (each.low + each.high) / 4 / job->reached;
+    sum->likely +=
+        (job->leaf_bounds->count.low + job->leaf_bounds->count.high) * (each.low + each.high) / 4 / job->reached;
 }
 
 static double width_in_bin(const spreading *job) {
-    ort_between sum = ort_between_product(entries_in_bin(job), job->share->weight);
+    ort_between sum = ort_between_product(entries_in_bin(job), job->leaf_bounds->weight);
     return fmin(sum.high - sum.low, 1e100) + 1e-100;
 }
 
-static void add_share(const spreading *job, bin_sums *bin) {
-    ort_between weight = job->share->weight, squares = ort_between_product(weight, weight);
+static void add_leaf_bounds(const spreading *job, bin_sums *bin) {
+    ort_between weight = job->leaf_bounds->weight, squares = ort_between_product(weight, weight);
     add_entries(job, weight, &bin->values);
     add_entries(job, (ort_between){fmax(squares.low, 0), squares.high}, &bin->variances);
-    bin->size += job->share->count.high * fmax(-weight.low, weight.high);
+    bin->size += job->leaf_bounds->count.high * fmax(-weight.low, weight.high);
     bin->width += width_in_bin(job);
 }
 
-static void blame_share(const spreading *job, bin_sums *bin) {
-    if (bin->excess > 0) job->share->importance += width_in_bin(job) / bin->width;
+static void blame_leaf(const spreading *job, bin_sums *bin) {
+    if (bin->excess > 0) job->leaf_bounds->importance += width_in_bin(job) / bin->width;
 }
 
 static ort_estimate known_element(const ort_bounding *self, const char *name, size_t element) {
@@ -82,13 +84,14 @@ static ort_estimate widened(ort_estimate sum, double size) {
 
 static void bound_missing(ort_bounding *self) {
     ort_estimate missing = known_element(self, "missing", self->group);
-    for (size_t i = 0; i < self->count; i++) missing.bounds = ort_between_sum(missing.bounds, self->shares[i].missing);
+    for (size_t i = 0; i < self->count; i++)
+        missing.bounds = ort_between_sum(missing.bounds, self->all_bounds[i].missing);
     missing.likely = (missing.bounds.low + missing.bounds.high) / 2;
     double excess = ort_write_estimate(self, "missing", self->group, missing);
     self->needed += excess;
     for (size_t i = 0; excess > 0 && i < self->count; i++)
-        self->shares[i].importance +=
-            (self->shares[i].missing.high - self->shares[i].missing.low) / (missing.bounds.high - missing.bounds.low);
+        self->all_bounds[i].importance += (self->all_bounds[i].missing.high - self->all_bounds[i].missing.low) /
+                                          (missing.bounds.high - missing.bounds.low);
 }
 
 void ort_bound_histogram(ort_bounding *self) {
@@ -99,7 +102,7 @@ void ort_bound_histogram(ort_bounding *self) {
     bin_sums *bins = ort_trap_memory(tally->trap, ort_buffer_reset(&tally->scratch, count * sizeof *bins));
     for (size_t i = 0; i < count; i++)
         bins[i] = (bin_sums){known_element(self, "values", first + i), known_element(self, "variances", first + i)};
-    visit_shares(self, bins, add_share);
+    visit_leaf_bounds(self, bins, add_leaf_bounds);
     for (size_t i = 0; i < count; i++) {
         bin_sums *bin = &bins[i];
         if (bin->width == 0) continue;
@@ -109,6 +112,6 @@ void ort_bound_histogram(ort_bounding *self) {
                  ort_write_estimate(self, "variances", first + i, widened(bin->variances, bin->variances.bounds.high)));
         self->needed += bin->excess;
     }
-    visit_shares(self, bins, blame_share);
+    visit_leaf_bounds(self, bins, blame_leaf);
     bound_missing(self);
 }

@@ -10,23 +10,24 @@ ort_between ort_between_product(ort_between a, ort_between b) {
                          fmax(fmax(corners[0], corners[1]), fmax(corners[2], corners[3]))};
 }
 
-void ort_share_merge(ort_share *into, const ort_share *other) {
+void ort_leaf_bounds_merge(ort_leaf_bounds *into, const ort_leaf_bounds *other) {
     into->count = ort_between_sum(into->count, other->count);
     into->missing = ort_between_sum(into->missing, other->missing);
     into->weight = ort_between_hull(into->weight, other->weight);
     for (size_t i = 0; i < ORTHANT_MAX_AXES; i++) into->values[i] = ort_between_hull(into->values[i], other->values[i]);
 }
 
-void ort_tally_add_share(ort_tally *tally, const ort_share *share) {
+void ort_tally_add_leaf_bounds(ort_tally *tally, const ort_leaf_bounds *leaf_bounds) {
     ort_make_cells(tally);
-    if (tally->spec->lattice) tally->reached.bytes[share->group] = true;
-    *(ort_share *)ort_trap_memory(tally->trap, ort_buffer_extend(&tally->records, sizeof *share)) = *share;
+    if (tally->spec->lattice) tally->reached.bytes[leaf_bounds->group] = true;
+    *(ort_leaf_bounds *)ort_trap_memory(tally->trap, ort_buffer_extend(&tally->records, sizeof *leaf_bounds)) =
+        *leaf_bounds;
 }
 
-void ort_merge_shares(ort_tally *into, ort_tally *other, const uint32_t *renumbered) {
-    ort_share *shares = (ort_share *)other->records.bytes;
-    for (size_t i = 0; renumbered && i < other->records.size / sizeof *shares; i++)
-        shares[i].group = renumbered[shares[i].group];
+void ort_tally_merge_leaf_bounds(ort_tally *into, ort_tally *other, const uint32_t *renumbered) {
+    ort_leaf_bounds *all_bounds = (ort_leaf_bounds *)other->records.bytes;
+    for (size_t i = 0; renumbered && i < other->records.size / sizeof *all_bounds; i++)
+        all_bounds[i].group = renumbered[all_bounds[i].group];
     ort_merge_records(into, other, renumbered);
 }
 
@@ -71,11 +72,11 @@ static void add_bound_fields(const ort_finishing *job) {
     }
 }
 
-static size_t first_share_from(const ort_share *shares, size_t count, uint64_t group) {
+static size_t first_bounds_from(const ort_leaf_bounds *all_bounds, size_t count, uint64_t group) {
     size_t low = 0;
     for (size_t high = count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (shares[middle].group < group) low = middle + 1;
+        if (all_bounds[middle].group < group) low = middle + 1;
         else high = middle;
     }
     return low;
@@ -85,16 +86,16 @@ double ort_bound_result(const ort_finishing *job, double tolerance) {
     ort_tally *tally = job->tally;
     ort_bounding self = {job, job->result->field_count, tolerance};
     add_bound_fields(job);
-    ort_sort_by_word(tally, &tally->records, sizeof(ort_share) / sizeof(uint64_t), 0);
-    ort_share *shares = (ort_share *)tally->records.bytes;
-    size_t count = tally->records.size / sizeof *shares;
-    for (size_t i = 0; i < count; i++) shares[i].importance = 0;
-    for (; (count || tally->drift > 0) && self.group < job->result->group_count; self.group++) {
+    ort_sort_by_word(tally, &tally->records, sizeof(ort_leaf_bounds) / sizeof(uint64_t), 0);
+    ort_leaf_bounds *all_bounds = (ort_leaf_bounds *)tally->records.bytes;
+    size_t count = tally->records.size / sizeof *all_bounds;
+    for (size_t i = 0; i < count; i++) all_bounds[i].importance = 0;
+    for (; (count || tally->max_error > 0) && self.group < job->result->group_count; self.group++) {
         uint32_t group = job->order[self.group];
-        size_t first = first_share_from(shares, count, group);
-        self.shares = shares + first;
-        self.count = first_share_from(shares, count, (uint64_t)group + 1) - first;
-        if (!self.count && tally->drift == 0) continue;
+        size_t first = first_bounds_from(all_bounds, count, group);
+        self.all_bounds = all_bounds + first;
+        self.count = first_bounds_from(all_bounds, count, (uint64_t)group + 1) - first;
+        if (!self.count && tally->max_error == 0) continue;
         if (tally->spec->kind == ORTHANT_RESULT_HIST) {
             ort_bound_histogram(&self);
         } else {

@@ -15,14 +15,14 @@ typedef struct ort_between {
 
 /* What a leaf that has not been read may give one group of a count, total, mean, stats or hist. Weights and values are
  * those of the entries that count. A tally keeps these as its records. */
-typedef struct ort_share {
+typedef struct ort_leaf_bounds {
     uint64_t group, leaf; /* the leaf's code */
     ort_between count, missing, weight, values[ORTHANT_MAX_AXES];
     /* Of the first value. The mean is weighted, and holds only if no weight is negative. */
     ort_between mean, min, max;
     double likely_mean;
     double importance; /* how much of what is too wide would go if the leaf were read */
-} ort_share;
+} ort_leaf_bounds;
 
 static inline ort_between ort_between_sum(ort_between a, ort_between b) {
     return (ort_between){a.low + b.low, a.high + b.high};
@@ -34,9 +34,9 @@ static inline ort_between ort_between_hull(ort_between a, ort_between b) {
 ort_between ort_between_product(ort_between a, ort_between b);
 
 /* Leaves the last five members to the caller. */
-void ort_share_merge(ort_share *into, const ort_share *other);
-void ort_tally_add_share(ort_tally *tally, const ort_share *share);
-void ort_merge_shares(ort_tally *into, ort_tally *other, const uint32_t *renumbered);
+void ort_leaf_bounds_merge(ort_leaf_bounds *into, const ort_leaf_bounds *other);
+void ort_tally_add_leaf_bounds(ort_tally *tally, const ort_leaf_bounds *leaf_bounds);
+void ort_tally_merge_leaf_bounds(ort_tally *into, ort_tally *other, const uint32_t *renumbered);
 /* Turns the finished fields into estimates, and adds NAME_low and NAME_high for each. It sets the shares' importance,
  * and gives how much of that must be read for every bound to come within `tolerance` of its estimate. */
 double ort_bound_result(const ort_finishing *job, double tolerance);
@@ -53,7 +53,7 @@ typedef struct ort_bounding {
     size_t field_count; /* before those of the bounds */
     double tolerance, needed;
     size_t group; /* of the result */
-    ort_share *shares;
+    ort_leaf_bounds *all_bounds;
     size_t count;
 } ort_bounding;
 

@@ -69,8 +69,8 @@ struct ort_results {
     ort_scan scan;
     atomic_size_t sharers; /* owners besides the first; each calls ort_results_free */
     bool is_approximate;
-    bool has_foreseen;   /* of a script: the packs that it needs from tape are wanted */
-    ort_results *lender; /* of the program, the strings and the budget, if these results were split off */
+    bool has_requested_recall; /* of a script: the packs that it needs from tape are wanted */
+    ort_results *lender;       /* of the program, the strings and the budget, if these results were split off */
 };
 
 /* Drops the finished results. */

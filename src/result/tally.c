@@ -133,9 +133,9 @@ void ort_tally_merge(ort_tally *into, ort_tally *other) {
             into->kind->merge_cell(into, ort_cell(into, renumbered ? renumbered[group] : group),
                                    ort_cell(other, group));
     }
-    into->drift = fmax(into->drift, other->drift);
+    into->max_error = fmax(into->max_error, other->max_error);
     into->lightest = fmin(into->lightest, other->lightest);
-    (into->kind->merge_kept ? into->kind->merge_kept : ort_merge_shares)(into, other, renumbered);
+    (into->kind->merge_kept ? into->kind->merge_kept : ort_tally_merge_leaf_bounds)(into, other, renumbered);
 }
 
 void *ort_finishing_memory(const ort_finishing *job, size_t size) {

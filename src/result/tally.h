@@ -34,7 +34,7 @@ typedef struct ort_tally {
     ort_buffer others;          /* the ort_entries that select has taken over from other tallies */
     ort_buffer numbers, scratch;
     /* Of an approximate query on lossy data: how far any value may be off, and the least weight if one is negative. */
-    double drift, lightest;
+    double max_error, lightest;
 } ort_tally;
 
 /* Entries that are cells of one leaf, for a result whose groups are a lattice. */

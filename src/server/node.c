@@ -21,7 +21,7 @@ struct ort_node_server {
 };
 
 /* "GET /KEY" with one whole range. A node does not know an object's size. */
-static ort_status route(void *disk, const ort_request *request, ort_reply *reply, ort_error *err) {
+static ort_status route(void *disk, const ort_server_request *request, ort_reply *reply, ort_error *err) {
     *reply = (ort_reply){.type = "application/octet-stream", .size = UINT64_MAX};
     if ((reply->code = ort_narrow_to_range(request->header(request, "Range"), reply)) != 206)
         return ort_fail(err, ORTHANT_INVALID, "a node gives one range at a time");

@@ -88,14 +88,15 @@ static json_t *dataset_json(const char *name, const ort_dataset *dataset, totals
                      (json_int_t)dataset->version, "bytes", (json_int_t)all.bytes);
 }
 
-static bool has_head(const ort_site *site, const char *name) {
+static bool has_head(const ort_server_site *site, const char *name) {
     ort_site_key key;
     return ort_site_find(site, name, ORTHANT_HEAD_KEY, &key) &&
            site->store->calls->get_size(site->store, key.text, &(uint64_t){0}, &(ort_error){0}) == ORTHANT_OK;
 }
 
 /* One damaged dataset must not hide the others. Those with no head are folders of something else. */
-static ort_status add_dataset(const ort_site *site, const char *name, json_t *list, ort_buffer *html, ort_error *err) {
+static ort_status add_dataset(const ort_server_site *site, const char *name, json_t *list, ort_buffer *html,
+                              ort_error *err) {
     ort_dataset *dataset = NULL;
     totals all = {0};
     ort_status status = ort_site_open_dataset(site, name, &dataset, err);
@@ -108,7 +109,7 @@ static ort_status add_dataset(const ort_site *site, const char *name, json_t *li
     return ORTHANT_OK;
 }
 
-ort_status ort_page_of_site(const ort_site *site, bool as_json, ort_reply *reply, ort_error *err) {
+ort_status ort_page_of_site(const ort_server_site *site, bool as_json, ort_reply *reply, ort_error *err) {
     ort_listing names = {0};
     json_t *all = as_json ? json_pack("{s[]}", "datasets") : NULL;
     if (!as_json) {

@@ -69,7 +69,7 @@ static ort_status read_if_short(ort_store *store, ort_reply *reply, ort_error *e
 }
 
 /* An object never changes, so its key is a strong ETag, and the same one on every server. */
-static ort_status send_object(ort_store *store, const char *key, const ort_request *request, ort_reply *reply,
+static ort_status send_object(ort_store *store, const char *key, const ort_server_request *request, ort_reply *reply,
                               ort_error *err) {
     uint64_t whole;
     int fd = -1;
@@ -96,8 +96,8 @@ static ort_status send_object(ort_store *store, const char *key, const ort_reque
     return reply->code / 100 == 2 ? read_if_short(store, reply, err) : ORTHANT_OK;
 }
 
-static ort_status describe(const ort_site *site, const char *name, const char *rest, const ort_request *request,
-                           ort_reply *reply, ort_error *err) {
+static ort_status describe(const ort_server_site *site, const char *name, const char *rest,
+                           const ort_server_request *request, ort_reply *reply, ort_error *err) {
     const char *format = request->parameter(request, "format");
     if (format && strcmp(format, "json") != 0) return ort_fail(err, ORTHANT_INVALID, "the only format is json");
     if (!name) return ort_page_of_site(site, format, reply, err);
@@ -109,7 +109,8 @@ static ort_status describe(const ort_site *site, const char *name, const char *r
     return status;
 }
 
-ort_status ort_route(const ort_site *site, sem_t *turns, const ort_request *request, ort_reply *reply, ort_error *err) {
+ort_status ort_route(const ort_server_site *site, sem_t *turns, const ort_server_request *request, ort_reply *reply,
+                     ort_error *err) {
     char name[2 * NAME_MAX];
     const char *path = request->path + (*request->path == '/'), *key = strchr(path, '/');
     snprintf(name, sizeof name, "%.*s", (int)strcspn(path, "/"), path);

@@ -5,13 +5,13 @@
 
 #include "server/site.h"
 
-typedef struct ort_request {
+typedef struct ort_server_request {
     const char *path; /* percent-decoded */
     /* Look up a header or a query parameter by name. Both return NULL if the request lacks it. */
-    const char *(*header)(const struct ort_request *, const char *name);
-    const char *(*parameter)(const struct ort_request *, const char *name);
+    const char *(*header)(const struct ort_server_request *, const char *name);
+    const char *(*parameter)(const struct ort_server_request *, const char *name);
     void *connection;
-} ort_request;
+} ort_server_request;
 
 /* An HTTP reply. A zeroed struct is an empty one. */
 typedef struct ort_reply {
@@ -36,5 +36,5 @@ unsigned ort_narrow_to_range(const char *range, ort_reply *reply);
 
 /* Answers a request. Requests that do more than read bytes wait for the semaphore `turns`. Send the error message to
  * the client only for ORTHANT_INVALID: the others may reveal the store's location. */
-ORTHANT_MUST_USE ort_status ort_route(const ort_site *site, sem_t *turns, const ort_request *request, ort_reply *reply,
-                                      ort_error *err);
+ORTHANT_MUST_USE ort_status ort_route(const ort_server_site *site, sem_t *turns, const ort_server_request *request,
+                                      ort_reply *reply, ort_error *err);

@@ -40,16 +40,16 @@ typedef struct ort_server {
     void *context;
     struct MHD_Daemon *daemon;
     ort_buffer url;
-    ort_site site;
+    ort_server_site site;
     ort_deadlines deadlines;
     sem_t turns;
 } server;
 
-static const char *header_of(const ort_request *request, const char *name) {
+static const char *header_of(const ort_server_request *request, const char *name) {
     return lib.MHD_lookup_connection_value(request->connection, MHD_HEADER_KIND, name);
 }
 
-static const char *parameter_of(const ort_request *request, const char *name) {
+static const char *parameter_of(const ort_server_request *request, const char *name) {
     return lib.MHD_lookup_connection_value(request->connection, MHD_GET_ARGUMENT_KIND, name);
 }
 
@@ -62,7 +62,7 @@ static bool is_token(const char *token, const char *given) {
 }
 
 /* A browser can send the token only as a password. */
-static bool is_allowed(const server *self, const ort_request *request) {
+static bool is_allowed(const server *self, const ort_server_request *request) {
     const char *token = self->options->token, *given = token ? header_of(request, "Authorization") : NULL;
     if (!given) return !token;
     if (!strncasecmp(given, "Bearer ", strlen("Bearer "))) return is_token(token, given + strlen("Bearer "));
@@ -129,7 +129,7 @@ static enum MHD_Result send_reply(const server *self, struct MHD_Connection *con
     return result;
 }
 
-static void answer(server *self, const ort_request *request, ort_reply *reply) {
+static void answer(server *self, const ort_server_request *request, ort_reply *reply) {
     if (!is_allowed(self, request)) {
         ort_reply_refuse(reply, MHD_HTTP_UNAUTHORIZED, "this server needs a token");
         ort_reply_header(reply, "WWW-Authenticate", "Bearer realm=\"Orthant\"");
@@ -163,7 +163,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
                                   void **state) {
     (void)version, (void)body, (void)body_size;
     server *self = context;
-    ort_request request = {path, header_of, parameter_of, connection};
+    ort_server_request request = {path, header_of, parameter_of, connection};
     ort_reply reply = {0};
     const char *length = header_of(&request, "Content-Length");
     if (strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0) {
@@ -260,7 +260,7 @@ void ort_server_stop(ort_server *self) {
     free(self);
 }
 
-static ort_status route_in_site(void *context, const ort_request *request, ort_reply *reply, ort_error *err) {
+static ort_status route_in_site(void *context, const ort_server_request *request, ort_reply *reply, ort_error *err) {
     server *self = context;
     return ort_route(&self->site, &self->turns, request, reply, err);
 }

@@ -14,11 +14,11 @@ typedef struct ort_server_options {
 } ort_server_options;
 
 typedef struct ort_server ort_server;
-struct ort_request;
+struct ort_server_request;
 struct ort_reply;
 
 /* Answers one request by filling in the reply's `body`. An ORTHANT_INVALID message is sent to the client. */
-typedef ort_status (*ort_router)(void *context, const struct ort_request *, struct ort_reply *, ort_error *);
+typedef ort_status (*ort_router)(void *context, const struct ort_server_request *, struct ort_reply *, ort_error *);
 
 /* Starts a server on background threads that answers with `route`. It borrows the options, and skips `on_listening`. */
 ORTHANT_MUST_USE ort_status ort_server_start(const ort_server_options *options, ort_router route, void *context,

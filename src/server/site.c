@@ -15,11 +15,11 @@ static bool is_plain_name(const char *name) {
     return size && size <= NAME_MAX && *name != '.' && ort_text_valid_prefix(name, size) == size;
 }
 
-static bool is_served(const ort_site *site, const char *name) {
+static bool is_served(const ort_server_site *site, const char *name) {
     return *site->only ? strcmp(name, site->only) == 0 : is_plain_name(name);
 }
 
-static void name_after_location(ort_site *site) {
+static void name_after_location(ort_server_site *site) {
     char real[PATH_MAX];
     const char *path = site->store->location;
     if (!ort_store_has_scheme(path) && realpath(path, real)) path = real;
@@ -27,7 +27,7 @@ static void name_after_location(ort_site *site) {
     snprintf(site->only, sizeof site->only, "%.*s", NAME_MAX, is_plain_name(name) ? name : "dataset");
 }
 
-ort_status ort_site_open(ort_site *site, const char *location, ort_error *err) {
+ort_status ort_site_open(ort_server_site *site, const char *location, ort_error *err) {
     ORTHANT_TRY(ort_store_open(location, ORTHANT_STORE_COLLECTION, &site->store, err));
     uint64_t size;
     ort_status status = site->store->calls->get_size(site->store, ORTHANT_HEAD_KEY, &size, err);
@@ -35,13 +35,13 @@ ort_status ort_site_open(ort_site *site, const char *location, ort_error *err) {
     return status == ORTHANT_NOT_FOUND ? ORTHANT_OK : status;
 }
 
-bool ort_site_find(const ort_site *site, const char *name, const char *key, ort_site_key *out) {
+bool ort_site_find(const ort_server_site *site, const char *name, const char *key, ort_site_key *out) {
     if (!is_served(site, name) || (!ort_is_object_key(key) && strcmp(key, ORTHANT_HEAD_KEY) != 0)) return false;
     snprintf(out->text, sizeof out->text, "%s%s%s", *site->only ? "" : name, *site->only ? "" : "/", key);
     return true;
 }
 
-ort_status ort_site_list(const ort_site *site, ort_listing *out, ort_error *err) {
+ort_status ort_site_list(const ort_server_site *site, ort_listing *out, ort_error *err) {
     if (*site->only) {
         ort_buffer_add(&out->storage, &(ort_listed){site->only, true}, sizeof(ort_listed));
         out->items = (ort_listed *)out->storage.bytes;
@@ -56,7 +56,7 @@ ort_status ort_site_list(const ort_site *site, ort_listing *out, ort_error *err)
     return ORTHANT_OK;
 }
 
-static ort_status open_version(const ort_site *site, const char *name, ort_dataset **out, ort_error *err) {
+static ort_status open_version(const ort_server_site *site, const char *name, ort_dataset **out, ort_error *err) {
     char bare[NAME_MAX + 2];
     size_t size;
     uint64_t version;
@@ -77,7 +77,7 @@ static ort_status open_version(const ort_site *site, const char *name, ort_datas
 }
 
 /* A dataset whose own name has a '#' comes first. */
-ort_status ort_site_open_dataset(const ort_site *site, const char *name, ort_dataset **out, ort_error *err) {
+ort_status ort_site_open_dataset(const ort_server_site *site, const char *name, ort_dataset **out, ort_error *err) {
     char whole[2 * NAME_MAX];
     size_t size = ort_split_named(name);
     ort_status status = open_version(site, name, out, err);

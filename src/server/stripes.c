@@ -28,7 +28,7 @@ typedef struct stripe {
     ort_chunk chunk;
 } stripe;
 
-static ort_status take_number(const ort_request *request, const char *name, uint64_t count, uint64_t *out,
+static ort_status take_number(const ort_server_request *request, const char *name, uint64_t count, uint64_t *out,
                               ort_error *err) {
     const char *text = request->parameter(request, name);
     char *end = NULL;
@@ -38,7 +38,7 @@ static ort_status take_number(const ort_request *request, const char *name, uint
 }
 
 /* Stripes are numbered in C order. An empty column has one, which is empty. */
-static ort_status find_box(stripe *self, const ort_request *request, ort_reply *reply, ort_error *err) {
+static ort_status find_box(stripe *self, const ort_server_request *request, ort_reply *reply, ort_error *err) {
     const ort_layout *layout = self->layout;
     ort_box first = ort_layout_box(layout, ORTHANT_MIN(ort_layout_levels(layout), (unsigned)ORTHANT_PAGE_LEVELS), 0);
     uint64_t along[ORTHANT_MAX_DIMENSIONS], count = 1, number;
@@ -123,7 +123,7 @@ static void mark_missing(stripe *self) {
     }
 }
 
-static ort_status choose_stream(stripe *self, const ort_request *request, const char *part, ort_error *err) {
+static ort_status choose_stream(stripe *self, const ort_server_request *request, const char *part, ort_error *err) {
     const char *name = request->parameter(request, "column");
     if (name) ORTHANT_TRY(ort_dataset_find(self->dataset, name, &self->column, err));
     if (!self->column) return ort_fail(err, ORTHANT_INVALID, "column must name one of the dataset's");
@@ -140,7 +140,7 @@ static ort_status choose_stream(stripe *self, const ort_request *request, const 
     return ORTHANT_OK;
 }
 
-static ort_status answer(stripe *self, const ort_request *request, ort_reply *reply, ort_error *err) {
+static ort_status answer(stripe *self, const ort_server_request *request, ort_reply *reply, ort_error *err) {
     const char *part = request->parameter(request, "part");
     bool is_grid = self->dataset->is_grid, wants_mask = part && !strcmp(part, "missing");
     ORTHANT_TRY(choose_stream(self, request, part ? part : "values", err));
@@ -154,7 +154,7 @@ static ort_status answer(stripe *self, const ort_request *request, ort_reply *re
                          &reply->body, err);
 }
 
-ort_status ort_stripe_reply(ort_dataset *dataset, const ort_request *request, ort_reply *reply, ort_error *err) {
+ort_status ort_stripe_reply(ort_dataset *dataset, const ort_server_request *request, ort_reply *reply, ort_error *err) {
     stripe self = {dataset, .codec = {ort_kernels_best()}};
     ort_status status = answer(&self, request, reply, err);
     ort_buffer_free(&self.data);

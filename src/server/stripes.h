@@ -3,5 +3,5 @@
 
 #include "server/routes.h"
 
-ORTHANT_MUST_USE ort_status ort_stripe_reply(ort_dataset *dataset, const ort_request *request, ort_reply *reply,
+ORTHANT_MUST_USE ort_status ort_stripe_reply(ort_dataset *dataset, const ort_server_request *request, ort_reply *reply,
                                              ort_error *err);

@@ -5,4 +5,4 @@
 #include "result/result.h"
 
 /* Its numbers are borrowed from the result. */
-ort_arrow_node ort_arrow_result(ort_work *work, const ort_results *results, size_t index);
+ort_arrow_node ort_arrow_result(ort_scope *scope, const ort_results *results, size_t index);

@@ -18,7 +18,7 @@ typedef struct step {
 } step;
 
 typedef struct uniting {
-    ort_work *work;
+    ort_scope *scope;
     const char *dimension, *first_name;
     ort_grid *first;
     const ort_grid_variable *coordinate; /* the first grid's */
@@ -35,30 +35,30 @@ static int by_value(const void *a, const void *b, void *type) {
 
 static size_t step_count(const uniting *self) { return self->steps->size / sizeof(step); }
 
-static double *read_numbers(ort_work *work, ort_grid *grid, int variable, const ort_variable_facts *coordinate) {
-    if (coordinate->role == ORTHANT_TIME) return ort_read_moments(work, grid, (size_t)variable, &coordinate->clock);
+static double *read_numbers(ort_scope *scope, ort_grid *grid, int variable, const ort_variable_facts *coordinate) {
+    if (coordinate->role == ORTHANT_TIME) return ort_read_moments(scope, grid, (size_t)variable, &coordinate->clock);
     ort_box whole = ort_grid_whole(grid, &grid->variables[variable].facts);
-    return ort_grid_read_floats(work, grid, (size_t)variable, &whole, ort_work_buffer(work));
+    return ort_grid_read_floats(scope, grid, (size_t)variable, &whole, ort_scope_buffer(scope));
 }
 
 /* In the grid's own order. */
 static step *read_steps(uniting *self, ort_grid *grid, int coordinate, const char *name) {
-    ort_work *work = self->work;
+    ort_scope *scope = self->scope;
     const ort_variable_facts *facts = &grid->variables[coordinate].facts;
     ort_box whole = ort_grid_whole(grid, facts);
-    step *steps = ort_work_zeroed(work, whole.cells, sizeof *steps);
-    int bounds = self->type == ORTHANT_STR ? -1 : ort_grid_bounds(work, grid, (size_t)coordinate);
-    const double *edges = bounds < 0 ? NULL : read_numbers(work, grid, bounds, facts);
-    const double *middles = self->by_middles ? ort_step_middles(work, grid, (size_t)coordinate) : NULL;
+    step *steps = ort_scope_zeroed(scope, whole.cells, sizeof *steps);
+    int bounds = self->type == ORTHANT_STR ? -1 : ort_grid_bounds(scope, grid, (size_t)coordinate);
+    const double *edges = bounds < 0 ? NULL : read_numbers(scope, grid, bounds, facts);
+    const double *middles = self->by_middles ? ort_step_middles(scope, grid, (size_t)coordinate) : NULL;
     const ort_scalar *values =
         self->type == ORTHANT_STR
-            ? ort_grid_read_box(work, grid, (size_t)coordinate, &whole, ort_work_buffer(work)).data
-            : (const void *)(middles ?: read_numbers(work, grid, coordinate, facts));
+            ? ort_grid_read_box(scope, grid, (size_t)coordinate, &whole, ort_scope_buffer(scope)).data
+            : (const void *)(middles ?: read_numbers(scope, grid, coordinate, facts));
     for (size_t i = 0; i < whole.cells; i++) {
         steps[i] = (step){values[i], {edges ? edges[2 * i] : NAN, edges ? edges[2 * i + 1] : NAN}};
         if (self->type == ORTHANT_STR) continue;
         if (!isfinite(values[i].f))
-            ort_raise(work, ORTHANT_BAD_DATA, "'%s' of '%s' has a missing value", self->dimension, name);
+            ort_raise(scope, ORTHANT_BAD_DATA, "'%s' of '%s' has a missing value", self->dimension, name);
         if (i && values[i].f != values[i - 1].f) self->cell = fmin(self->cell, fabs(values[i].f - values[i - 1].f));
     }
     self->whole_numbers &= ort_dtype_read_as(grid->variables[coordinate].dtype) == ORTHANT_INT;
@@ -96,11 +96,11 @@ static void add_steps(uniting *self, step *steps, size_t count, const char *name
                    next->value.f < united[known - 1].value.f;
         self->bounded &= !isnan(next->bounds[0]);
         ort_buffer_add(self->steps, next, sizeof *next);
-        ORTHANT_DO(self->work, ort_buffer_status(self->steps, ort_work_error(self->work)));
+        ORTHANT_DO(self->scope, ort_buffer_status(self->steps, ort_scope_error(self->scope)));
     }
     if (between && step_count(self) - known == count)
-        ort_work_say(
-            self->work,
+        ort_scope_say(
+            self->scope,
             "the values of '%s' in '%s' lie between those in '%s', and match none; a query with --with and .interp() or .nearest() joins different grids",
             self->dimension, name, self->first_name);
     if (step_count(self)) qsort_r(self->steps->bytes, step_count(self), sizeof(step), by_value, &self->type);
@@ -121,31 +121,31 @@ static void check_alike(const uniting *self, const ort_grid_variable *other, con
         : first->facts.role == ORTHANT_TIME && calendar_of(first) != calendar_of(other)    ? "their calendars differ"
                                                                                            : NULL;
     if (problem)
-        ort_raise(self->work, ORTHANT_BAD_DATA, "cannot unite '%s' of '%s' and of '%s': %s", self->dimension,
+        ort_raise(self->scope, ORTHANT_BAD_DATA, "cannot unite '%s' of '%s' and of '%s': %s", self->dimension,
                   self->first_name, name, problem);
 }
 
 static void check_units(const uniting *self, const ort_grid_variable *other, const char *name) {
     if (!other || other->facts.role == ORTHANT_TIME) return;
-    ort_work *work = self->work;
-    const char *first = ort_attribute_text(ort_work_parse(work, self->coordinate->attributes), "units"),
-               *second = ort_attribute_text(ort_work_parse(work, other->attributes), "units");
+    ort_scope *scope = self->scope;
+    const char *first = ort_attribute_text(ort_scope_parse(scope, self->coordinate->attributes), "units"),
+               *second = ort_attribute_text(ort_scope_parse(scope, other->attributes), "units");
     bool differ;
-    ORTHANT_DO(work, ort_units_differ_in_scale(first, second, &differ, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_units_differ_in_scale(first, second, &differ, ort_scope_error(scope)));
     if (differ)
-        ort_raise(work, ORTHANT_BAD_DATA, "cannot unite '%s' of '%s' and of '%s': one is in %s and the other in %s",
+        ort_raise(scope, ORTHANT_BAD_DATA, "cannot unite '%s' of '%s' and of '%s': one is in %s and the other in %s",
                   self->dimension, self->first_name, name, first, second);
 }
 
 /* The coordinate, or with `each` 2 its bounds. */
 static void add_united(ort_assembly *frame, const uniting *self, const ort_grid_variable *model, size_t each) {
-    ort_work *work = self->work;
+    ort_scope *scope = self->scope;
     const ort_variable_facts *facts = &self->coordinate->facts;
     size_t count = step_count(self);
     bool ints = each == 1 && self->whole_numbers && facts->role != ORTHANT_TIME;
-    ort_scalar *values = ort_work_zeroed(work, count * each, sizeof *values);
+    ort_scalar *values = ort_scope_zeroed(scope, count * each, sizeof *values);
     bool is_float32 = self->all_float32 && model->dtype == ORTHANT_DTYPE_FLOAT32 && facts->role != ORTHANT_TIME;
-    float *narrow = is_float32 ? ort_work_zeroed(work, count * each, sizeof *narrow) : NULL;
+    float *narrow = is_float32 ? ort_scope_zeroed(scope, count * each, sizeof *narrow) : NULL;
     for (size_t i = 0; i < count * each; i++) {
         const step *from = (const step *)self->steps->bytes + (self->falling ? count - 1 - i / each : i / each);
         values[i] = each == 1 ? from->value : (ort_scalar){.f = from->bounds[i % 2]};
@@ -154,13 +154,13 @@ static void add_united(ort_assembly *frame, const uniting *self, const ort_grid_
         if (narrow) narrow[i] = (float)values[i].f;
     }
     ort_grid_variable variable = ort_assembly_adopt(frame, self->first, *model);
-    json_t *attributes = ort_work_parse(work, model->attributes),
+    json_t *attributes = ort_scope_parse(scope, model->attributes),
            *bounds = json_incref(json_object_get(attributes, "bounds"));
     ort_drop_storage_attributes(attributes);
     ort_drop_references(attributes);
-    if (bounds && self->bounded) ort_work_set(work, attributes, "bounds", bounds);
+    if (bounds && self->bounded) ort_scope_set(scope, attributes, "bounds", bounds);
     else json_decref(bounds);
-    variable.attributes = ort_work_dump(work, attributes);
+    variable.attributes = ort_scope_dump(scope, attributes);
     variable.dtype = variable.facts.file_dtype =
         narrow ? ORTHANT_DTYPE_FLOAT32 : ort_dtype_for(ints ? ORTHANT_INT : self->type);
     ort_assembly_add_array(frame, variable, narrow ? (void *)narrow : values);
@@ -174,10 +174,10 @@ static void start(uniting *self, ort_grid *grid, const ort_grid_variable *coordi
 }
 
 /* `query --out` gives a dimension that had no coordinate its indices as one. */
-static bool holds_positions(ort_work *work, ort_grid *grid, int coordinate, uint64_t length) {
+static bool holds_positions(ort_scope *scope, ort_grid *grid, int coordinate, uint64_t length) {
     const ort_grid_variable *variable = &grid->variables[coordinate];
     if (ort_dtype_read_as(variable->dtype) != ORTHANT_INT || variable->facts.role != ORTHANT_PLAIN) return false;
-    const double *values = read_numbers(work, grid, coordinate, &variable->facts);
+    const double *values = read_numbers(scope, grid, coordinate, &variable->facts);
     for (size_t i = 0; i < ort_grid_whole(grid, &variable->facts).cells; i++)
         if (!(values[i] >= 0 && values[i] < (double)length)) return false;
     return true;
@@ -201,23 +201,23 @@ static int time_along(const ort_grid *grid, const char *dimension) {
 
 /* Whether some grids stamp their steps at the end and others do not. A copy of such an axis that has lost its bounds
  * counts as its original, as it does in a join. */
-static bool mixes_stamps(ort_work *work, const char *dimension, ort_grid *const *grids, size_t count) {
-    bool *at_end = ort_work_zeroed(work, count, sizeof *at_end);
+static bool mixes_stamps(ort_scope *scope, const char *dimension, ort_grid *const *grids, size_t count) {
+    bool *at_end = ort_scope_zeroed(scope, count, sizeof *at_end);
     const double *model = NULL;
     uint64_t length = 0;
     for (size_t i = 0; i < count; i++) {
         int time = time_along(grids[i], dimension);
-        at_end[i] = time >= 0 && ort_step_middles(work, grids[i], (size_t)time);
+        at_end[i] = time >= 0 && ort_step_middles(scope, grids[i], (size_t)time);
         if (!at_end[i] || model) continue;
-        model = read_numbers(work, grids[i], time, &grids[i]->variables[time].facts);
+        model = read_numbers(scope, grids[i], time, &grids[i]->variables[time].facts);
         length = ort_grid_whole(grids[i], &grids[i]->variables[time].facts).cells;
     }
     for (size_t i = 0; model && i < count; i++) {
         int time = time_along(grids[i], dimension);
         if (time < 0 || at_end[i]) continue;
         const ort_variable_facts *facts = &grids[i]->variables[time].facts;
-        if (ort_grid_bounds(work, grids[i], (size_t)time) >= 0 || ort_grid_whole(grids[i], facts).cells != length ||
-            memcmp(model, read_numbers(work, grids[i], time, facts), length * sizeof *model) != 0)
+        if (ort_grid_bounds(scope, grids[i], (size_t)time) >= 0 || ort_grid_whole(grids[i], facts).cells != length ||
+            memcmp(model, read_numbers(scope, grids[i], time, facts), length * sizeof *model) != 0)
             return true;
     }
     return false;
@@ -225,20 +225,20 @@ static bool mixes_stamps(ort_work *work, const char *dimension, ort_grid *const 
 
 ort_grid *ort_unite_axis(ort_assembly *frame, const char *dimension, ort_grid *const *grids,
                          const ort_named_dataset *names, size_t count) {
-    uniting self = {frame->work,
+    uniting self = {frame->scope,
                     dimension,
-                    .steps = ort_work_buffer(frame->work),
+                    .steps = ort_scope_buffer(frame->scope),
                     .cell = INFINITY,
                     .bounded = true,
                     .whole_numbers = true,
                     .all_float32 = true,
-                    .by_middles = mixes_stamps(frame->work, dimension, grids, count)};
+                    .by_middles = mixes_stamps(frame->scope, dimension, grids, count)};
     uint64_t longest = longest_bare(dimension, grids, count), first_length = 0;
     for (size_t i = 0; i < count; i++) {
         int number = ort_cf_find_dimension(grids[i], dimension);
         if (number < 0) continue;
         int coordinate = ort_cf_coordinate(grids[i], number);
-        if (coordinate >= 0 && longest && holds_positions(self.work, grids[i], coordinate, longest)) continue;
+        if (coordinate >= 0 && longest && holds_positions(self.scope, grids[i], coordinate, longest)) continue;
         const ort_grid_variable *variable = coordinate < 0 ? NULL : &grids[i]->variables[coordinate];
         uint64_t length = grids[i]->dimensions[number].length;
         bool is_first = !self.first;
@@ -257,7 +257,7 @@ ort_grid *ort_unite_axis(ort_assembly *frame, const char *dimension, ort_grid *c
     if (!self.coordinate) return NULL;
     size_t coordinate = (size_t)(self.coordinate - self.first->variables);
     if (step_count(&self) == first_length) return self.first;
-    int bounds = ort_grid_bounds(self.work, self.first, coordinate);
+    int bounds = ort_grid_bounds(self.scope, self.first, coordinate);
     self.bounded &= bounds >= 0;
     add_united(frame, &self, self.coordinate, 1);
     if (self.bounded) add_united(frame, &self, &self.first->variables[bounds], 2);

@@ -20,7 +20,7 @@ static void release(void *thing) {
 static void describe(ort_computed *self) {
     const ort_named_type *value = &self->facts.value;
     ort_grid_variable *variable = &self->variable;
-    json_t *attributes = ort_work_parse(self->work, value->attributes);
+    json_t *attributes = ort_scope_parse(self->scope, value->attributes);
     ort_drop_storage_attributes(attributes);
     ort_drop_references(attributes);
 
@@ -28,51 +28,51 @@ static void describe(ort_computed *self) {
     /* Values that have an error keep float64, so that storing them adds nothing to it. */
     bool is_float32 = value->is_float32 && self->facts.error == 0;
     *variable = (ort_grid_variable){NULL,
-                                    json_object_size(attributes) ? ort_work_dump(self->work, attributes) : "",
+                                    json_object_size(attributes) ? ort_scope_dump(self->scope, attributes) : "",
                                     is_float32 ? ORTHANT_DTYPE_FLOAT32 : ort_dtype_for(value->type),
                                     {(unsigned)self->facts.rank}};
     memcpy(variable->facts.dimensions, self->facts.dimensions, sizeof variable->facts.dimensions);
     if (!self->dataset->is_grid) return;
     if (value->depth)
-        ort_raise(self->work, ORTHANT_INVALID, "the script's value is a list, which a cell of a grid cannot hold");
-    if (value->clock) ort_describe_time(self->work, variable, *value->clock);
-    ort_declare_nan_missing(self->work, variable);
+        ort_raise(self->scope, ORTHANT_INVALID, "the script's value is a list, which a cell of a grid cannot hold");
+    if (value->clock) ort_describe_time(self->scope, variable, *value->clock);
+    ort_declare_nan_missing(self->scope, variable);
 }
 
 /* Bounds from the abstracts need no data, but exist only for arithmetic. */
-static double find_drift(const ort_computed *self, uint64_t first_step) {
+static double find_max_error(const ort_computed *self, uint64_t first_step) {
     const ort_loop_space *space = &self->facts.program->space;
-    double drift = self->facts.drift;
-    if (isfinite(drift) || !space->is_grid) return drift;
+    double max_error = self->facts.max_error;
+    if (isfinite(max_error) || !space->is_grid) return max_error;
     ort_box window = ort_layout_whole(&space->layout);
     for (unsigned d = 0; d < space->rank; d++)
         if (space->dimensions[d].number == self->dataset->growing) {
             window.start[d] = first_step;
             window.size[d] -= first_step;
         }
-    ORTHANT_DO(self->work, ort_drift_of_cells(self->facts.program, first_step ? &window : NULL, self->work->threads,
-                                              &drift, ort_work_error(self->work)));
-    return drift;
+    ORTHANT_DO(self->scope, ort_max_error_of_cells(self->facts.program, first_step ? &window : NULL,
+                                                   self->scope->threads, &max_error, ort_scope_error(self->scope)));
+    return max_error;
 }
 
 /* Only a field of floats can have an error. It inherits its whole bound, so none is left for rounding. */
-static void record_drift(ort_computed *self, double drift) {
+static void record_max_error(ort_computed *self, double max_error) {
     ort_variable_facts *facts = &self->variable.facts;
     bool is_float = self->facts.value.type == ORTHANT_FLOAT;
     const char *problem =
         !self->dataset->is_grid ? "a column of events cannot have an error"
         : !is_float             ? "their originals may give another answer in some cells; float(...) can have an "
                                   "error, and an int or a bool cannot"
-        : !isfinite(drift)      ? "its own error has no bound: in some cells their originals may give no value, or an "
+        : !isfinite(max_error)  ? "its own error has no bound: in some cells their originals may give no value, or an "
                                   "infinite one"
         : facts->rank < 2 || facts->role != ORTHANT_PLAIN ? "only a field of two or more dimensions can have an error"
                                                           : NULL;
     if (problem)
-        ort_raise(self->work, ORTHANT_BAD_DATA,
+        ort_raise(self->scope, ORTHANT_BAD_DATA,
                   "the script reads values that are only within %.3g of their originals, and %s. Use the originals, or "
                   "a query, whose results say what they rest on",
                   self->facts.error, problem);
-    facts->loss = (ort_loss){drift, DBL_TRUE_MIN, ORTHANT_DEFAULT_TRANSFORM, drift};
+    facts->loss = (ort_loss){max_error, DBL_TRUE_MIN, ORTHANT_DEFAULT_TRANSFORM, max_error};
 }
 
 /* What was made from lossy values and has no bound of its own says so in an attribute, and hands that on. */
@@ -84,49 +84,49 @@ static bool reads_marked(const ort_computed *self) {
 }
 
 static void carry_error(ort_computed *self, uint64_t first_step) {
-    ort_work *work = self->work;
-    double drift = self->facts.drift > 0 ? find_drift(self, first_step) : 0;
-    if (drift > 0) record_drift(self, drift);
+    ort_scope *scope = self->scope;
+    double max_error = self->facts.max_error > 0 ? find_max_error(self, first_step) : 0;
+    if (max_error > 0) record_max_error(self, max_error);
     if (!reads_marked(self)) return;
-    json_t *attributes = ort_work_parse(work, self->variable.attributes);
+    json_t *attributes = ort_scope_parse(scope, self->variable.attributes);
     json_object_del(attributes, "max_abs_error");
-    ort_work_set(work, attributes, "lossy", json_string(self->facts.lossy));
-    self->variable.attributes = ort_work_dump(work, attributes);
+    ort_scope_set(scope, attributes, "lossy", json_string(self->facts.lossy));
+    self->variable.attributes = ort_scope_dump(scope, attributes);
 }
 
-static ort_computed *open_script(ort_work *work, ort_dataset *dataset, const char *text,
+static ort_computed *open_script(ort_scope *scope, ort_dataset *dataset, const char *text,
                                  const ort_query_options *options, bool as_condition) {
-    ort_computed *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_computed){work,
+    ort_computed *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_computed){scope,
                            dataset,
                            .is_condition = as_condition,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
-                           .strings = ort_work_strings(work),
-                           .slots = ort_work_buffer(work)};
-    ort_work_defer(work, release, self);
-    ORTHANT_DO(
-        work, ort_script_open(dataset, text, options, as_condition, &self->script, &self->facts, ort_work_error(work)));
+                           .strings = ort_scope_strings(scope),
+                           .slots = ort_scope_buffer(scope)};
+    ort_scope_defer(scope, release, self);
+    ORTHANT_DO(scope, ort_script_open(dataset, text, options, as_condition, &self->script, &self->facts,
+                                      ort_scope_error(scope)));
     if (as_condition) self->facts.value = (ort_named_type){.type = ORTHANT_BOOL};
     describe(self);
     return self;
 }
 
-ort_computed *ort_computed_open_from(ort_work *work, ort_dataset *dataset, const char *text,
+ort_computed *ort_computed_open_from(ort_scope *scope, ort_dataset *dataset, const char *text,
                                      const ort_query_options *options, uint64_t first_step) {
-    ort_computed *self = open_script(work, dataset, text, options, false);
+    ort_computed *self = open_script(scope, dataset, text, options, false);
     carry_error(self, first_step);
     return self;
 }
 
-ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char *text,
+ort_computed *ort_computed_open(ort_scope *scope, ort_dataset *dataset, const char *text,
                                 const ort_query_options *options, bool as_condition) {
-    if (!as_condition) return ort_computed_open_from(work, dataset, text, options, 0);
-    ort_computed *self = open_script(work, dataset, text, options, true);
+    if (!as_condition) return ort_computed_open_from(scope, dataset, text, options, 0);
+    ort_computed *self = open_script(scope, dataset, text, options, true);
     if (self->facts.error > 0)
-        ort_work_say(work,
-                     "the condition reads values that are only within %.3g of their originals, and takes them as "
-                     "they are stored",
-                     self->facts.error);
+        ort_scope_say(scope,
+                      "the condition reads values that are only within %.3g of their originals, and takes them as "
+                      "they are stored",
+                      self->facts.error);
     return self;
 }
 
@@ -202,8 +202,8 @@ static bool same_dimensions(const ort_grid *grid, const ort_variable_facts *fact
     return same;
 }
 
-static bool names_coordinate(ort_work *work, const ort_column *variable, const char *name) {
-    const char *text = ort_attribute_text(ort_work_parse(work, variable->attributes), "coordinates");
+static bool names_coordinate(ort_scope *scope, const ort_column *variable, const char *name) {
+    const char *text = ort_attribute_text(ort_scope_parse(scope, variable->attributes), "coordinates");
     for (size_t length; (length = ort_cf_next_name(&text)); text += length)
         if (length == strlen(name) && strncmp(text, name, length) == 0) return true;
     return false;
@@ -218,8 +218,8 @@ static bool fields_share(const ort_computed *self, const char *scalar, bool is_o
         const ort_column *field = program->variables[i], *own = field;
         if (field->facts.rank < self->variable.facts.rank) continue;
         if (!is_on_frame)
-            ORTHANT_DO(self->work, ort_dataset_find(self->dataset, field->name, &own, ort_work_error(self->work)));
-        if (own != field || !names_coordinate(self->work, field, scalar)) return false;
+            ORTHANT_DO(self->scope, ort_dataset_find(self->dataset, field->name, &own, ort_scope_error(self->scope)));
+        if (own != field || !names_coordinate(self->scope, field, scalar)) return false;
         any = true;
     }
     return any;
@@ -235,11 +235,11 @@ static bool reads(const ort_computed *self, const char *name) {
 static void take_locators(ort_computed *self, const ort_grid *grid, const ort_grid_variable *like, bool is_on_frame,
                           json_t *attributes) {
     static const char *const keys[] = {"coordinates", "grid_mapping"};
-    const json_t *theirs = ort_work_parse(self->work, like->attributes);
+    const json_t *theirs = ort_scope_parse(self->scope, like->attributes);
     for (size_t i = 0; i < ORTHANT_COUNT(keys); i++) {
         const char *text = json_string_value(json_object_get(theirs, keys[i]));
         if (!text || json_object_get(attributes, keys[i])) continue;
-        ort_buffer *known = ort_work_buffer(self->work);
+        ort_buffer *known = ort_scope_buffer(self->scope);
         for (size_t length; (length = ort_cf_next_name(&text)); text += length) {
             int found = ort_cf_find_variable(grid, text, length);
             if (found < 0) continue;
@@ -248,18 +248,18 @@ static void take_locators(ort_computed *self, const ort_grid *grid, const ort_gr
             if (!is_scalar_coordinate || fields_share(self, named->name, is_on_frame))
                 ort_buffer_print(known, "%s%s", known->size ? " " : "", named->name);
         }
-        if (known->size) ort_work_set(self->work, attributes, keys[i], json_string((const char *)known->bytes));
+        if (known->size) ort_scope_set(self->scope, attributes, keys[i], json_string((const char *)known->bytes));
     }
 }
 
 void ort_computed_locate_like(ort_computed *computed, const ort_grid *grid, const ort_grid *model) {
-    json_t *attributes = ort_work_parse(computed->work, computed->variable.attributes);
+    json_t *attributes = ort_scope_parse(computed->scope, computed->variable.attributes);
     for (int any = 0; any < 2; any++)
         for (const ort_grid_variable *like = model->variables; like < model->variables + model->variable_count; like++)
             if ((any || reads(computed, like->name)) &&
                 same_dimensions(grid, &computed->variable.facts, model, &like->facts))
                 take_locators(computed, grid, like, model != grid, attributes);
-    computed->variable.attributes = ort_work_dump(computed->work, attributes);
+    computed->variable.attributes = ort_scope_dump(computed->scope, attributes);
 }
 
 void ort_computed_add(ort_computed *computed, const char *name, const ort_grid *grid, ort_assembly *assembly) {
@@ -317,17 +317,17 @@ static ort_status take_rows(void *context, size_t count, const int64_t *places, 
 
 void ort_computed_cover(ort_computed *computed, uint64_t first_row, uint64_t count) {
     if (first_row >= computed->first_row && first_row + count <= computed->first_row + computed->row_count) return;
-    ort_work *work = computed->work;
+    ort_scope *scope = computed->scope;
     count = ORTHANT_MIN(count * (WINDOW_ROWS / count + (count > WINDOW_ROWS)),
                         ort_dataset_rows(computed->dataset) - first_row);
     computed->first_row = first_row;
     computed->row_count = count;
     ort_arena_reset(&computed->pieces);
     ort_strings_clear(computed->strings);
-    memset(ort_trap_memory(&work->trap, ort_buffer_reset(computed->slots, count * sizeof(slot))), 0,
+    memset(ort_trap_memory(&scope->trap, ort_buffer_reset(computed->slots, count * sizeof(slot))), 0,
            count * sizeof(slot));
-    ORTHANT_DO(work, ort_script_run(computed->script, &(ort_box){{first_row}, {count}, count}, take_rows, computed,
-                                    ort_work_error(work)));
+    ORTHANT_DO(scope, ort_script_run(computed->script, &(ort_box){{first_row}, {count}, count}, take_rows, computed,
+                                     ort_scope_error(scope)));
 }
 
 static slot slot_of(const ort_computed *computed, uint64_t row) {

@@ -1,4 +1,4 @@
-/* computed.h: the values of a script, as a variable of a grid or for a run of events. All belongs to the work. */
+/* computed.h: the values of a script, as a variable of a grid or for a run of events. All belongs to the scope. */
 #pragma once
 
 #include <pthread.h>
@@ -8,7 +8,7 @@
 #include "formats/out/rows.h"
 
 typedef struct ort_computed {
-    ort_work *work;
+    ort_scope *scope;
     ort_dataset *dataset;
     ort_script *script;
     ort_script_facts facts;
@@ -22,10 +22,10 @@ typedef struct ort_computed {
 } ort_computed;
 
 /* A value that comes from lossy cells gets a bound on its error, or is refused. */
-ort_computed *ort_computed_open(ort_work *work, ort_dataset *dataset, const char *text,
+ort_computed *ort_computed_open(ort_scope *scope, ort_dataset *dataset, const char *text,
                                 const ort_query_options *options, bool as_condition);
 /* For a value that will be read only from this step of a grid's growing dimension on. */
-ort_computed *ort_computed_open_from(ort_work *work, ort_dataset *dataset, const char *text,
+ort_computed *ort_computed_open_from(ort_scope *scope, ort_dataset *dataset, const char *text,
                                      const ort_query_options *options, uint64_t first_step);
 
 /* An ort_box_reader, whose context is the ort_computed. A cell that ended early, or in which a condition does not hold,

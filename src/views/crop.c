@@ -56,7 +56,7 @@ static ort_status note_hits(void *context, size_t count, const int64_t *places, 
 }
 
 /* If both ends of a longitude that closes the circle are hit, the box leaves out the widest gap between them. */
-static void cross_seam(ort_work *work, cropping *crop, size_t dimension, const atomic_uchar *hits) {
+static void cross_seam(ort_scope *scope, cropping *crop, size_t dimension, const atomic_uchar *hits) {
     int coordinate = ort_cf_coordinate(crop->grid, (int)dimension);
     uint64_t length = crop->grid->dimensions[dimension].length, widest = 0, start = 0;
     if (coordinate < 0 || crop->grid->variables[coordinate].facts.role != ORTHANT_LONGITUDE) return;
@@ -66,7 +66,7 @@ static void cross_seam(ort_work *work, cropping *crop, size_t dimension, const a
     }
     if (!widest) return;
     const double *lon =
-        ort_grid_read_floats(work, crop->grid, (size_t)coordinate, &(ort_box){{0}, {length}, length}, crop->piece);
+        ort_grid_read_floats(scope, crop->grid, (size_t)coordinate, &(ort_box){{0}, {length}, length}, crop->piece);
     double step = (lon[length - 1] - lon[0]) / (double)(length - 1), turn = copysign(CIRCLE, step);
     if (!(fabs(step * (double)length - turn) < fabs(step) / 2)) return;
     span *kept = &crop->spans[dimension];
@@ -79,22 +79,22 @@ static void cross_seam(ort_work *work, cropping *crop, size_t dimension, const a
 }
 
 /* Gives whether the condition holds all over the box. */
-static bool find_box(ort_work *work, cropping *crop) {
+static bool find_box(ort_scope *scope, cropping *crop) {
     const ort_script_facts *facts = &crop->condition->facts;
     const ort_dimension *dimensions = crop->grid->dimensions;
     for (size_t d = 0; d < crop->grid->dimension_count; d++) crop->spans[d].length = dimensions[d].length;
     for (size_t d = 0; d < facts->rank; d++)
-        crop->hits[d] = ort_work_zeroed(work, dimensions[facts->dimensions[d]].length, sizeof **crop->hits);
-    ORTHANT_DO(work, ort_script_run(crop->condition->script, NULL, note_hits, crop, ort_work_error(work)));
+        crop->hits[d] = ort_scope_zeroed(scope, dimensions[facts->dimensions[d]].length, sizeof **crop->hits);
+    ORTHANT_DO(scope, ort_script_run(crop->condition->script, NULL, note_hits, crop, ort_scope_error(scope)));
     if (!crop->hit_count)
-        ort_raise(work, ORTHANT_BAD_DATA, "the condition holds in no cell, so there is no box to write");
+        ort_raise(scope, ORTHANT_BAD_DATA, "the condition holds in no cell, so there is no box to write");
     uint64_t cells = 1;
     for (size_t d = 0; d < facts->rank; d++) {
         span *kept = &crop->spans[facts->dimensions[d]];
         while (!crop->hits[d][kept->start]) kept->start++, kept->length--;
         while (!crop->hits[d][kept->start + kept->length - 1]) kept->length--;
         if (kept->length == dimensions[facts->dimensions[d]].length)
-            cross_seam(work, crop, facts->dimensions[d], crop->hits[d]);
+            cross_seam(scope, crop, facts->dimensions[d], crop->hits[d]);
         cells *= kept->length;
     }
     return cells == crop->hit_count;
@@ -187,19 +187,19 @@ static bool find_axes(const ort_script_facts *condition, const ort_variable_fact
 }
 
 /* Whether it is a longitude that has been cut at the seam, or the bounds of one. */
-static bool is_turned(ort_work *work, const cropping *crop, size_t number) {
+static bool is_turned(ort_scope *scope, const cropping *crop, size_t number) {
     const ort_variable_facts *facts = &crop->grid->variables[number].facts;
     const span *kept = &crop->spans[facts->dimensions[0]];
     if (!facts->rank || (kept->turns[0] == 0 && kept->turns[1] == 0)) return false;
     int coordinate = ort_cf_coordinate(crop->grid, facts->dimensions[0]);
-    return coordinate == (int)number || ort_grid_bounds(work, crop->grid, (size_t)coordinate) == (int)number;
+    return coordinate == (int)number || ort_grid_bounds(scope, crop->grid, (size_t)coordinate) == (int)number;
 }
 
 /* A span that runs past the seam is two boxes. */
-static void foresee(ort_work *work, const cropping *crop, size_t number, ort_box box, unsigned d) {
+static void request_recall(ort_scope *scope, const cropping *crop, size_t number, ort_box box, unsigned d) {
     const ort_variable_facts *facts = &crop->grid->variables[number].facts;
     if (d == facts->rank) {
-        ORTHANT_DO(work, ort_stored_grid_foresee(crop->grid, number, &box, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_stored_grid_request_recall(crop->grid, number, &box, ort_scope_error(scope)));
         return;
     }
     const span *kept = &crop->spans[facts->dimensions[d]];
@@ -207,46 +207,46 @@ static void foresee(ort_work *work, const cropping *crop, size_t number, ort_box
         uint64_t length = crop->grid->dimensions[facts->dimensions[d]].length;
         box.start[d] = at % length;
         box.size[d] = ORTHANT_MIN(left, length - box.start[d]);
-        foresee(work, crop, number, box, d + 1);
+        request_recall(scope, crop, number, box, d + 1);
     }
 }
 
 /* Catalogues take a file's extent from these global attributes, which are those of the whole grid. */
-static const char *without_extent(ort_work *work, const char *text) {
+static const char *without_extent(ort_scope *scope, const char *text) {
     static const char *const names[] = {"geospatial_lat_min",    "geospatial_lat_max",      "geospatial_lon_min",
                                         "geospatial_lon_max",    "geospatial_vertical_min", "geospatial_vertical_max",
                                         "geospatial_bounds",     "time_coverage_start",     "time_coverage_end",
                                         "time_coverage_duration"};
-    json_t *attributes = ort_work_parse(work, text);
+    json_t *attributes = ort_scope_parse(scope, text);
     for (size_t i = 0; i < ORTHANT_COUNT(names); i++) json_object_del(attributes, names[i]);
-    return ort_work_dump(work, attributes);
+    return ort_scope_dump(scope, attributes);
 }
 
-ort_grid *ort_grid_cropped(ort_work *work, ort_grid *grid, ort_computed *condition, const bool *chosen,
+ort_grid *ort_grid_cropped(ort_scope *scope, ort_grid *grid, ort_computed *condition, const bool *chosen,
                            const uint8_t *uses) {
-    cropping *crop = ort_work_zeroed(work, 1, sizeof *crop);
-    *crop = (cropping){grid, condition, ort_work_zeroed(work, grid->dimension_count + 1, sizeof(span)),
-                       .piece = ort_work_buffer(work), .mask = ort_work_buffer(work)};
-    bool full = find_box(work, crop);
-    ort_assembly *cropped = ort_assembly_make(work, without_extent(work, grid->attributes));
+    cropping *crop = ort_scope_zeroed(scope, 1, sizeof *crop);
+    *crop = (cropping){grid, condition, ort_scope_zeroed(scope, grid->dimension_count + 1, sizeof(span)),
+                       .piece = ort_scope_buffer(scope), .mask = ort_scope_buffer(scope)};
+    bool full = find_box(scope, crop);
+    ort_assembly *cropped = ort_assembly_make(scope, without_extent(scope, grid->attributes));
     for (size_t d = 0; d < grid->dimension_count; d++)
         ort_assembly_dimension(cropped, grid->dimensions[d].name, crop->spans[d].length);
     for (size_t i = 0; i < grid->variable_count; i++) {
         ort_grid_variable variable = ort_assembly_adopt(cropped, grid, grid->variables[i]);
-        if (chosen[i] || uses[i]) foresee(work, crop, i, (ort_box){.cells = 1}, 0);
-        cropped_variable self = {crop, i, .turned = is_turned(work, crop, i)};
+        if (chosen[i] || uses[i]) request_recall(scope, crop, i, (ort_box){.cells = 1}, 0);
+        cropped_variable self = {crop, i, .turned = is_turned(scope, crop, i)};
         self.masked = !full && !uses[i] && find_axes(&condition->facts, &variable.facts, self.axes);
-        if (self.masked) ort_declare_nan_missing(work, &variable);
-        if (!uses[i]) ort_state_lossy(work, &variable.attributes, condition->facts.lossy);
+        if (self.masked) ort_declare_nan_missing(scope, &variable);
+        if (!uses[i]) ort_state_lossy(scope, &variable.attributes, condition->facts.lossy);
         if (self.turned) {
-            json_t *attributes = ort_work_parse(work, variable.attributes);
+            json_t *attributes = ort_scope_parse(scope, variable.attributes);
             ort_drop_storage_attributes(attributes);
-            variable.attributes = ort_work_dump(work, attributes);
+            variable.attributes = ort_scope_dump(scope, attributes);
             if (variable.dtype != ORTHANT_DTYPE_FLOAT32) variable.dtype = ORTHANT_DTYPE_FLOAT64;
             variable.facts.file_dtype = variable.dtype;
         }
         self.dtype = variable.dtype;
-        ort_assembly_add(cropped, variable, read_cropped, ort_work_copy(work, &self, sizeof self));
+        ort_assembly_add(cropped, variable, read_cropped, ort_scope_copy(scope, &self, sizeof self));
     }
     return &cropped->grid;
 }

@@ -21,22 +21,22 @@ static ort_status read_flat(void *context, const ort_box *box, void *out, uint8_
     return status;
 }
 
-ort_grid *ort_grid_of_events(ort_work *work, ort_dataset *dataset, const char *attributes) {
-    ort_assembly *assembly = ort_assembly_make(work, attributes);
+ort_grid *ort_grid_of_events(ort_scope *scope, ort_dataset *dataset, const char *attributes) {
+    ort_assembly *assembly = ort_assembly_make(scope, attributes);
     ort_variable_facts facts = {1, {ort_assembly_dimension(assembly, "row", ort_dataset_rows(dataset))}};
-    ort_strings *strings = ort_work_strings(work);
+    ort_strings *strings = ort_scope_strings(scope);
     for (size_t i = 0; i < dataset->column_count; i++) {
         const ort_column *column;
-        ORTHANT_DO(work, ort_dataset_column(dataset, i, &column, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_dataset_column(dataset, i, &column, ort_scope_error(scope)));
         if (column->depth) continue;
         flat_column from = {dataset->store, *column, strings};
         from.column.facts = facts;
         from.column.layout = dataset->layout;
         /* Events are never unpacked or masked, so such metadata would make readers change their values. */
-        json_t *own = ort_work_parse(work, column->attributes);
+        json_t *own = ort_scope_parse(scope, column->attributes);
         ort_drop_storage_attributes(own);
-        ort_assembly_add(assembly, (ort_grid_variable){column->name, ort_work_dump(work, own), column->dtype, facts},
-                         read_flat, ort_work_copy(work, &from, sizeof from));
+        ort_assembly_add(assembly, (ort_grid_variable){column->name, ort_scope_dump(scope, own), column->dtype, facts},
+                         read_flat, ort_scope_copy(scope, &from, sizeof from));
     }
     return &assembly->grid;
 }

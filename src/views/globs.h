@@ -5,5 +5,5 @@
 
 /* A flag for each name. Each of `lists` holds comma-separated globs, of which every one must match; with none, all are
  * chosen. */
-bool *ort_choose_by_globs(ort_work *work, const char *const *lists, size_t list_count, const char **names, size_t count,
-                          bool of_grid);
+bool *ort_choose_by_globs(ort_scope *scope, const char *const *lists, size_t list_count, const char **names,
+                          size_t count, bool of_grid);

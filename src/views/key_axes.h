@@ -26,5 +26,5 @@ static inline uint64_t ort_group_cell(const ort_placement *placement, size_t gro
 }
 
 /* A key or a field as a variable, but for its dimensions. */
-ort_grid_variable ort_result_variable(ort_work *work, const ort_result *result, const ort_array *array,
+ort_grid_variable ort_result_variable(ort_scope *scope, const ort_result *result, const ort_array *array,
                                       const char *name);

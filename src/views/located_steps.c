@@ -17,19 +17,19 @@ static int by_text(const void *a, const void *b) {
     return ort_scalar_compare(ORTHANT_STR, ((const valued_step *)a)->value, ((const valued_step *)b)->value);
 }
 
-static const ort_scalar *meanings_of(ort_work *work, ort_grid *grid, size_t variable) {
+static const ort_scalar *meanings_of(ort_scope *scope, ort_grid *grid, size_t variable) {
     ort_box whole = ort_grid_whole(grid, &grid->variables[variable].facts);
-    ort_buffer *values = ort_work_buffer(work);
-    ORTHANT_DO(work, ort_cf_read_meaning(grid, variable, &whole, values, ort_work_error(work)));
+    ort_buffer *values = ort_scope_buffer(scope);
+    ORTHANT_DO(scope, ort_cf_read_meaning(grid, variable, &whole, values, ort_scope_error(scope)));
     return (const ort_scalar *)values->bytes;
 }
 
-const uint64_t *ort_steps_of_key(ort_work *work, ort_grid *keys, size_t key, ort_grid *coordinate, uint64_t length) {
+const uint64_t *ort_steps_of_key(ort_scope *scope, ort_grid *keys, size_t key, ort_grid *coordinate, uint64_t length) {
     bool is_text = keys->variables[key].dtype == ORTHANT_DTYPE_STRING;
     int (*compare)(const void *, const void *) = is_text ? by_text : by_number;
-    const ort_scalar *values = coordinate ? meanings_of(work, coordinate, 0) : NULL,
-                     *wanted = meanings_of(work, keys, key);
-    valued_step *sorted = ort_work_zeroed(work, length, sizeof *sorted);
+    const ort_scalar *values = coordinate ? meanings_of(scope, coordinate, 0) : NULL,
+                     *wanted = meanings_of(scope, keys, key);
+    valued_step *sorted = ort_scope_zeroed(scope, length, sizeof *sorted);
     size_t count = 0, key_count = ort_grid_whole(keys, &keys->variables[key].facts).cells;
     for (uint64_t i = 0; i < length; i++) {
         sorted[count] = (valued_step){values ? values[i] : (ort_scalar){.f = (double)i}, i};
@@ -38,7 +38,7 @@ const uint64_t *ort_steps_of_key(ort_work *work, ort_grid *keys, size_t key, ort
     qsort(sorted, count, sizeof *sorted, compare);
     for (size_t i = 1; i < count; i++)
         if (compare(&sorted[i - 1], &sorted[i]) == 0) return NULL;
-    uint64_t *steps = ort_work_zeroed(work, key_count, sizeof *steps);
+    uint64_t *steps = ort_scope_zeroed(scope, key_count, sizeof *steps);
     for (size_t i = 0; i < key_count; i++) {
         const valued_step *found = bsearch(&(valued_step){wanted[i]}, sorted, count, sizeof *sorted, compare);
         if (!found) return NULL;
@@ -54,10 +54,10 @@ typedef struct gathering {
     const uint64_t *steps[ORTHANT_MAX_DIMENSIONS];
 } gathering;
 
-void *ort_variable_at_steps(ort_work *work, ort_grid *grid, size_t variable, const uint64_t *const *steps) {
-    gathering self = {grid, variable, ort_work_buffer(work)};
+void *ort_variable_at_steps(ort_scope *scope, ort_grid *grid, size_t variable, const uint64_t *const *steps) {
+    gathering self = {grid, variable, ort_scope_buffer(scope)};
     memcpy(self.steps, steps, grid->variables[variable].facts.rank * sizeof *steps);
-    return ort_work_copy(work, &self, sizeof self);
+    return ort_scope_copy(scope, &self, sizeof self);
 }
 
 static uint64_t step_at(const gathering *self, unsigned d, uint64_t i) {

@@ -13,7 +13,7 @@ typedef struct axis {
 } axis;
 
 typedef struct locating {
-    ort_work *work;
+    ort_scope *scope;
     ort_assembly *assembly;
     ort_dataset *dataset;
     axis *axes;
@@ -26,16 +26,16 @@ static void close_grid(void *grid) { ((ort_grid *)grid)->close(grid); }
 
 static ort_grid *grid_of(const locating *self, const ort_column *const *variables, size_t count) {
     ort_grid *grid;
-    ORTHANT_DO(self->work, ort_grid_of_variables(self->dataset, variables, count, self->work->threads, &grid,
-                                                 ort_work_error(self->work)));
-    ort_work_defer(self->work, close_grid, grid);
+    ORTHANT_DO(self->scope, ort_grid_of_variables(self->dataset, variables, count, self->scope->threads, &grid,
+                                                  ort_scope_error(self->scope)));
+    ort_scope_defer(self->scope, close_grid, grid);
     return grid;
 }
 
 static const ort_column *variable_named(const locating *self, const char *name, size_t length) {
     const ort_column *found;
-    ORTHANT_DO(self->work, ort_dataset_find(self->dataset, ort_work_print(self->work, "%.*s", (int)length, name),
-                                            &found, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_dataset_find(self->dataset, ort_scope_print(self->scope, "%.*s", (int)length, name),
+                                             &found, ort_scope_error(self->scope)));
     return found;
 }
 
@@ -51,10 +51,10 @@ static bool is_taken(const locating *self, const ort_column *variable) {
 }
 
 static void add_attributes(const locating *self, ort_grid_variable *variable, json_t *more) {
-    json_t *attributes = ort_work_parse(self->work, variable->attributes), *value;
+    json_t *attributes = ort_scope_parse(self->scope, variable->attributes), *value;
     const char *name;
-    json_object_foreach(more, name, value) ort_work_set(self->work, attributes, name, json_incref(value));
-    variable->attributes = ort_work_dump(self->work, attributes);
+    json_object_foreach(more, name, value) ort_scope_set(self->scope, attributes, name, json_incref(value));
+    variable->attributes = ort_scope_dump(self->scope, attributes);
 }
 
 /* Bounds have the dimensions of their coordinate, and last that of the vertices. */
@@ -72,12 +72,13 @@ static void want(locating *self, const ort_column *variable);
 /* Gives the attributes that name them. */
 static json_t *want_bounds(locating *self, const ort_column *coordinate) {
     static const char *const kinds[] = {"bounds", "climatology"};
-    json_t *attributes = ort_work_parse(self->work, coordinate->attributes), *kept = ort_work_parse(self->work, NULL);
+    json_t *attributes = ort_scope_parse(self->scope, coordinate->attributes),
+           *kept = ort_scope_parse(self->scope, NULL);
     for (size_t i = 0; i < ORTHANT_COUNT(kinds); i++) {
         const ort_column *bounds = first_named_in(self, attributes, kinds[i]);
         if (!bounds || !are_bounds_of(self, bounds, &coordinate->facts)) continue;
         want(self, bounds);
-        ort_work_set(self->work, kept, kinds[i], json_string(bounds->name));
+        ort_scope_set(self->scope, kept, kinds[i], json_string(bounds->name));
     }
     return kept;
 }
@@ -85,7 +86,7 @@ static json_t *want_bounds(locating *self, const ort_column *coordinate) {
 static void want(locating *self, const ort_column *variable) {
     if (json_object_get(self->bounds, variable->name)) return;
     ort_buffer_add(self->wanted, &variable, sizeof variable);
-    ort_work_set(self->work, self->bounds, variable->name, json_incref(want_bounds(self, variable)));
+    ort_scope_set(self->scope, self->bounds, variable->name, json_incref(want_bounds(self, variable)));
 }
 
 static void locate_key(locating *self, uint16_t key, const char *name) {
@@ -97,19 +98,19 @@ static void locate_key(locating *self, uint16_t key, const char *name) {
     if (coordinate && (coordinate->facts.rank != 1 || coordinate->facts.dimensions[0] != d)) coordinate = NULL;
     ort_grid *source = coordinate ? grid_of(self, &coordinate, 1) : NULL, *keys = &self->assembly->grid;
     size_t own = (size_t)ort_cf_coordinate(keys, key);
-    self->axes[d] = (axis){ort_steps_of_key(self->work, keys, own, source, dataset->dimensions[d].length), key};
+    self->axes[d] = (axis){ort_steps_of_key(self->scope, keys, own, source, dataset->dimensions[d].length), key};
     if (!source || !self->axes[d].steps) return;
     add_attributes(self, ort_assembly_variable(self->assembly, own), want_bounds(self, coordinate));
     /* Widened to float64, a latitude of 45.1 would no longer equal 45.1. */
     if (coordinate->dtype == ORTHANT_DTYPE_FLOAT32 && coordinate->facts.role != ORTHANT_TIME)
         ort_assembly_refill(self->assembly, own, ORTHANT_DTYPE_FLOAT32, ort_read_at_steps,
-                            ort_variable_at_steps(self->work, source, 0, &self->axes[d].steps));
+                            ort_variable_at_steps(self->scope, source, 0, &self->axes[d].steps));
 }
 
 /* Results share the keys of one name, so all must have taken it from the same dimension. */
 static void locate_keys(locating *self, const ort_placement *placements, size_t count) {
-    const char **sources = ort_work_zeroed(self->work, self->own_dimensions, sizeof *sources);
-    bool *differ = ort_work_zeroed(self->work, self->own_dimensions, sizeof *differ);
+    const char **sources = ort_scope_zeroed(self->scope, self->own_dimensions, sizeof *sources);
+    bool *differ = ort_scope_zeroed(self->scope, self->own_dimensions, sizeof *differ);
     for (const ort_placement *placement = placements; placement < placements + count; placement++) {
         for (unsigned k = 0; k < placement->keys.rank; k++) {
             const char *name = placement->result->spec->keys[k].dimension;
@@ -133,7 +134,7 @@ static bool are_keys(const locating *self, const ort_placement *placement, const
 /* A scalar coordinate, such as a height, holds only for a result of the model's own values. */
 static void take_from(locating *self, const ort_placement *placement, const ort_column *model, bool is_own,
                       json_t *coordinates, json_t *references) {
-    const json_t *attributes = ort_work_parse(self->work, model->attributes);
+    const json_t *attributes = ort_scope_parse(self->scope, model->attributes);
     const char *name = ort_attribute_text(attributes, "coordinates");
     for (size_t length; (length = ort_cf_next_name(&name)); name += length) {
         const ort_column *variable = variable_named(self, name, length);
@@ -141,7 +142,7 @@ static void take_from(locating *self, const ort_placement *placement, const ort_
             !are_keys(self, placement, variable->facts.dimensions, variable->facts.rank))
             continue;
         want(self, variable);
-        ort_work_set(self->work, coordinates, variable->name, json_true());
+        ort_scope_set(self->scope, coordinates, variable->name, json_true());
     }
     const ort_column *mapping = first_named_in(self, attributes, "grid_mapping");
     unsigned rank = model->facts.rank, across = ORTHANT_MIN(rank, 2U);
@@ -149,34 +150,34 @@ static void take_from(locating *self, const ort_placement *placement, const ort_
         !are_keys(self, placement, model->facts.dimensions + rank - across, across))
         return;
     want(self, mapping);
-    ort_work_set(self->work, references, "grid_mapping", json_string(mapping->name));
+    ort_scope_set(self->scope, references, "grid_mapping", json_string(mapping->name));
 }
 
 /* The attributes `coordinates` and `grid_mapping` of a result: those of the variable that it sums up, or for a computed
  * value, those of any variable. */
 static json_t *references_of(locating *self, const ort_placement *placement) {
-    ort_work *work = self->work;
+    ort_scope *scope = self->scope;
     const char *own = placement->result->spec->attributes;
-    json_t *coordinates = ort_work_parse(work, NULL), *references = ort_work_parse(work, NULL);
+    json_t *coordinates = ort_scope_parse(scope, NULL), *references = ort_scope_parse(scope, NULL);
     bool has_own = false;
     for (int any = 0; any < 2 && !has_own; any++) {
         for (size_t i = 0; i < self->dataset->column_count && !has_own; i++) {
             const ort_column *model;
-            ORTHANT_DO(work, ort_dataset_column(self->dataset, i, &model, ort_work_error(work)));
+            ORTHANT_DO(scope, ort_dataset_column(self->dataset, i, &model, ort_scope_error(scope)));
             has_own = own && strcmp(own, model->attributes) == 0;
             if (has_own || any) take_from(self, placement, model, has_own, coordinates, references);
         }
     }
-    ort_buffer *names = ort_work_buffer(work);
+    ort_buffer *names = ort_scope_buffer(scope);
     for (void *at = json_object_iter(coordinates); at; at = json_object_iter_next(coordinates, at))
         ort_buffer_print(names, "%s%s", names->size ? " " : "", json_object_iter_key(at));
-    ORTHANT_DO(work, ort_buffer_status(names, ort_work_error(work)));
-    if (names->size) ort_work_set(work, references, "coordinates", json_string((const char *)names->bytes));
+    ORTHANT_DO(scope, ort_buffer_status(names, ort_scope_error(scope)));
+    if (names->size) ort_scope_set(scope, references, "coordinates", json_string((const char *)names->bytes));
     return references;
 }
 
 static void add_wanted(locating *self) {
-    ORTHANT_DO(self->work, ort_buffer_status(self->wanted, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(self->wanted, ort_scope_error(self->scope)));
     if (!self->wanted->size) return;
     ort_grid *grid = grid_of(self, (const ort_column **)self->wanted->bytes, self->wanted->size / sizeof(void *));
     for (size_t i = 0; i < grid->variable_count; i++) {
@@ -189,12 +190,12 @@ static void add_wanted(locating *self) {
             *number =
                 steps[d] ? self->axes[*number].key : ort_assembly_dimension(self->assembly, along->name, along->length);
         }
-        json_t *attributes = ort_work_parse(self->work, variable.attributes);
+        json_t *attributes = ort_scope_parse(self->scope, variable.attributes);
         ort_drop_references(attributes);
-        variable.attributes = ort_work_dump(self->work, attributes);
+        variable.attributes = ort_scope_dump(self->scope, attributes);
         add_attributes(self, &variable, json_object_get(self->bounds, variable.name));
         ort_assembly_add(self->assembly, variable, ort_read_at_steps,
-                         ort_variable_at_steps(self->work, grid, i, steps));
+                         ort_variable_at_steps(self->scope, grid, i, steps));
     }
 }
 
@@ -206,14 +207,14 @@ static bool has_a_dimension_for_key(const ort_result_spec *spec) {
 
 void ort_add_locators(ort_assembly *assembly, ort_dataset *dataset, const ort_placement *placements,
                       const size_t *firsts, size_t count) {
-    ort_work *work = assembly->work;
-    locating self = {work,
+    ort_scope *scope = assembly->scope;
+    locating self = {scope,
                      assembly,
                      dataset,
-                     ort_work_zeroed(work, dataset->dimension_count, sizeof(axis)),
+                     ort_scope_zeroed(scope, dataset->dimension_count, sizeof(axis)),
                      assembly->grid.dimension_count,
-                     ort_work_buffer(work),
-                     ort_work_parse(work, NULL)};
+                     ort_scope_buffer(scope),
+                     ort_scope_parse(scope, NULL)};
     locate_keys(&self, placements, count);
     for (size_t i = 0; i < count; i++) {
         if (!has_a_dimension_for_key(placements[i].result->spec)) continue;

@@ -68,19 +68,19 @@ static ort_status read_spread(void *context, const ort_box *box, void *out, uint
 static void add_inner(ort_assembly *assembly, const ort_result *result, ort_variable_facts *facts, const char *suffix,
                       uint64_t length) {
     size_t known = assembly->grid.dimension_count;
-    const char *name = ort_work_print(assembly->work, "%s_%s", result->spec->name, suffix);
+    const char *name = ort_scope_print(assembly->scope, "%s_%s", result->spec->name, suffix);
     if (facts->rank == ORTHANT_MAX_DIMENSIONS)
-        ort_raise(assembly->work, ORTHANT_INVALID, "as a grid, '%s' is past the limit of %d dimensions",
+        ort_raise(assembly->scope, ORTHANT_INVALID, "as a grid, '%s' is past the limit of %d dimensions",
                   result->spec->name, ORTHANT_MAX_DIMENSIONS);
     if ((facts->dimensions[facts->rank++] = ort_assembly_dimension(assembly, name, length)) < known)
-        ort_raise(assembly->work, ORTHANT_INVALID, "two dimensions would be called '%s'; rename a key or a result",
+        ort_raise(assembly->scope, ORTHANT_INVALID, "two dimensions would be called '%s'; rename a key or a result",
                   name);
 }
 
 static void label_last(ort_assembly *assembly, const ort_variable_facts *facts, const char *suffix,
                        const double *values) {
     uint16_t dimension = facts->dimensions[facts->rank - 1];
-    const char *name = ort_work_print(assembly->work, "%s%s", assembly->grid.dimensions[dimension].name, suffix);
+    const char *name = ort_scope_print(assembly->scope, "%s%s", assembly->grid.dimensions[dimension].name, suffix);
     ort_assembly_add_array(assembly, (ort_grid_variable){name, "", ORTHANT_DTYPE_FLOAT64, {1, {dimension}}}, values);
 }
 
@@ -91,8 +91,8 @@ static ort_variable_facts add_inner_dimensions(ort_assembly *assembly, const ort
     ort_variable_facts facts = placement->keys;
     for (size_t axis = 0; spec->kind == ORTHANT_RESULT_HIST && axis < spec->value_count; axis++) {
         add_inner(assembly, result, &facts, (char[]){"xyz"[axis], 0}, spec->axes[axis].bins + 2);
-        label_last(assembly, &facts, "_low", ort_bin_edges(assembly->work, &spec->axes[axis], false));
-        label_last(assembly, &facts, "_high", ort_bin_edges(assembly->work, &spec->axes[axis], true));
+        label_last(assembly, &facts, "_low", ort_bin_edges(assembly->scope, &spec->axes[axis], false));
+        label_last(assembly, &facts, "_high", ort_bin_edges(assembly->scope, &spec->axes[axis], true));
     }
     if (spec->kind == ORTHANT_RESULT_QUANTILES) {
         add_inner(assembly, result, &facts, "quantile", spec->level_count);
@@ -107,21 +107,21 @@ static ort_variable_facts add_inner_dimensions(ort_assembly *assembly, const ort
     return facts;
 }
 
-static const char *variable_name(ort_work *work, const ort_result_spec *spec, const char *field) {
+static const char *variable_name(ort_scope *scope, const ort_result_spec *spec, const char *field) {
     const char *own = ort_result_kinds[spec->kind].main_field;
-    return own && strcmp(field, own) == 0 ? spec->name : ort_work_print(work, "%s_%s", spec->name, field);
+    return own && strcmp(field, own) == 0 ? spec->name : ort_scope_print(scope, "%s_%s", spec->name, field);
 }
 
 static void add_field(ort_assembly *assembly, const ort_placement *placement, const ort_array *array,
                       const ort_variable_facts *inner) {
-    ort_work *work = assembly->work;
+    ort_scope *scope = assembly->scope;
     const ort_result *result = placement->result;
     const ort_variable_facts *shape = array->depth ? inner : &placement->keys;
     spread_field self = {placement, array,
-                         ort_result_variable(work, result, array, variable_name(work, result->spec, array->name))};
+                         ort_result_variable(scope, result, array, variable_name(scope, result->spec, array->name))};
     ort_grid_variable *variable = &self.variable;
     if (placement->keys.rank + array->depth != shape->rank) {
-        ort_work_say(work, "left out '%s': a grid cannot hold lists", variable->name);
+        ort_scope_say(scope, "left out '%s': a grid cannot hold lists", variable->name);
         return;
     }
     variable->facts.rank = shape->rank;
@@ -129,16 +129,16 @@ static void add_field(ort_assembly *assembly, const ort_placement *placement, co
     bool ragged = array->depth && array->levels->offsets,
          sums_weights = result->spec->kind == ORTHANT_RESULT_COUNT || result->spec->kind == ORTHANT_RESULT_HIST;
     self.counts = !ragged && !array->present && (array->type == ORTHANT_INT || sums_weights);
-    ort_declare_nan_missing(work, variable);
+    ort_declare_nan_missing(scope, variable);
     if (placement->cells == result->group_count && !ragged && !array->present && !array->is_time)
         ort_assembly_add_array(assembly, *variable, array->data);
-    else ort_assembly_add(assembly, *variable, read_spread, ort_work_copy(work, &self, sizeof self));
+    else ort_assembly_add(assembly, *variable, read_spread, ort_scope_copy(scope, &self, sizeof self));
 }
 
-ort_grid *ort_grid_of_results(ort_work *work, const ort_results *all, ort_dataset *queried) {
+ort_grid *ort_grid_of_results(ort_scope *scope, const ort_results *all, ort_dataset *queried) {
     const ort_result *results = all->items;
-    size_t count = all->program->result_count, *firsts = ort_work_zeroed(work, count + 1, sizeof *firsts);
-    ort_assembly *assembly = ort_assembly_make(work, "{}");
+    size_t count = all->program->result_count, *firsts = ort_scope_zeroed(scope, count + 1, sizeof *firsts);
+    ort_assembly *assembly = ort_assembly_make(scope, "{}");
     const ort_placement *placements = ort_place_groups(assembly, results, count);
     firsts[0] = assembly->grid.variable_count;
     for (size_t i = 0; i < count; i++) {
@@ -148,9 +148,9 @@ ort_grid *ort_grid_of_results(ort_work *work, const ort_results *all, ort_datase
             add_field(assembly, &placements[i], &results[i].fields[field], &inner);
         firsts[i + 1] = assembly->grid.variable_count;
         for (size_t v = first_field; v < firsts[i + 1]; v++)
-            ort_state_lossy(work, &ort_assembly_variable(assembly, v)->attributes, all->program->lossy);
+            ort_state_lossy(scope, &ort_assembly_variable(assembly, v)->attributes, all->program->lossy);
     }
-    ort_state_lossy(work, &assembly->grid.attributes, all->program->lossy);
+    ort_state_lossy(scope, &assembly->grid.attributes, all->program->lossy);
     if (queried && queried->is_grid) ort_add_locators(assembly, queried, placements, firsts, count);
     return &assembly->grid;
 }

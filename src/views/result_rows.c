@@ -37,17 +37,17 @@ static size_t first_item(const table_part *part, size_t group) {
     return part->offsets ? (size_t)part->offsets[group] : group * part->items;
 }
 
-static void put_element(ort_work *work, ort_rows_column *column, const ort_array *array, unsigned level, size_t i) {
+static void put_element(ort_scope *scope, ort_rows_column *column, const ort_array *array, unsigned level, size_t i) {
     if (level < array->depth) {
         size_t first = ort_array_start(array, level, i), end = ort_array_start(array, level, i + 1);
         ort_rows_put_list(column, level + column->field.depth - array->depth, (int64_t)(end - first));
-        for (size_t item = first; item < end; item++) put_element(work, column, array, level + 1, item);
+        for (size_t item = first; item < end; item++) put_element(scope, column, array, level + 1, item);
         return;
     }
     ort_scalar value = ort_scalar_at(array->type, array->data, i);
     uint8_t state = array->present && !array->present[i] ? ORTHANT_NULL : ORTHANT_PRESENT;
     if (column->field.dtype == ORTHANT_DTYPE_FLOAT64 && array->type != ORTHANT_FLOAT) {
-        if (!state) ort_check_unrounded(work, array->name, value.i);
+        if (!state) ort_check_unrounded(scope, array->name, value.i);
         value.f = (double)value.i;
     }
     if (array->is_time) ort_rows_put_moment(column, array->calendar, value.f);
@@ -61,8 +61,8 @@ static void put_row(ort_rows *rows, const table_part *part, size_t group, size_t
                    : from->reach == OF_ITEM  ? item
                    : from->reach == OF_AXIS  ? item / from->stride % from->length
                                              : 0;
-        put_element(rows->work, &rows->columns[from->column], &from->array, from->reach == OF_ITEM && from->array.depth,
-                    i);
+        put_element(rows->scope, &rows->columns[from->column], &from->array,
+                    from->reach == OF_ITEM && from->array.depth, i);
     }
     rows->filled++;
     for (ort_rows_column *column = rows->columns; column < rows->columns + rows->column_count; column++) {
@@ -85,11 +85,11 @@ static bool fill(ort_rows *rows) {
 
 /* Stacked results share the columns of one name. */
 static void add_feed(ort_rows *rows, table_part *part, const ort_array *array, feed from) {
-    json_t *attributes = ort_result_attributes(rows->work, part->result, array);
+    json_t *attributes = ort_result_attributes(rows->scope, part->result, array);
     if (array->is_time) json_object_del(attributes, "units");
     from.array = *array;
     if (from.reach == OF_ITEM && !part->offsets) from.array.depth = 0;
-    ort_field field = {array->name, ort_work_dump(rows->work, attributes),
+    ort_field field = {array->name, ort_scope_dump(rows->scope, attributes),
                        array->is_time ? ORTHANT_DTYPE_STRING : ort_dtype_for(array->type),
                        from.array.depth - (from.array.depth > 0)};
     const ort_rows_column *known = ort_rows_find_column(rows, field.name);
@@ -99,7 +99,7 @@ static void add_feed(ort_rows *rows, table_part *part, const ort_array *array, f
     if (from.column == rows->column_count) ort_rows_add_column(rows, field);
     ort_field *shared = &rows->columns[from.column].field;
     if (shared->depth != field.depth || !ort_dtype_widen(shared->dtype, field.dtype, &shared->dtype))
-        ort_raise(rows->work, ORTHANT_INVALID,
+        ort_raise(rows->scope, ORTHANT_INVALID,
                   "'%s' has different types in different results, so they cannot be one table; rename one", field.name);
     if (strcmp(shared->attributes, field.attributes) != 0) shared->attributes = "";
     part->feeds[part->feed_count++] = from;
@@ -113,15 +113,16 @@ static void add_axis(ort_rows *rows, table_part *part, const char *name, const d
 
 static void start_part(ort_rows *rows, table_part *part, const ort_result *result, bool labelled) {
     const ort_result_spec *spec = result->spec;
-    *part = (table_part){result, .items = 1, .feeds = ort_work_zeroed(rows->work, most_columns(result), sizeof(feed))};
+    *part =
+        (table_part){result, .items = 1, .feeds = ort_scope_zeroed(rows->scope, most_columns(result), sizeof(feed))};
     const ort_array *inner = result->fields;
     while (inner < result->fields + result->field_count - 1 && !inner->depth) inner++;
     part->offsets = inner->depth ? inner->levels->offsets : NULL;
     for (unsigned level = 0; !part->offsets && level < inner->depth; level++) part->items *= inner->levels[level].size;
     if (labelled) {
-        const ort_string **name = ort_work_zeroed(rows->work, 1, sizeof *name);
-        if (!ort_strings_intern(ort_work_strings(rows->work), spec->name, strlen(spec->name), name))
-            ORTHANT_DO(rows->work, ort_no_memory(ort_work_error(rows->work)));
+        const ort_string **name = ort_scope_zeroed(rows->scope, 1, sizeof *name);
+        if (!ort_strings_intern(ort_scope_strings(rows->scope), spec->name, strlen(spec->name), name))
+            ORTHANT_DO(rows->scope, ort_no_memory(ort_scope_error(rows->scope)));
         add_feed(rows, part, &(ort_array){"result", ORTHANT_STR, .data = name}, (feed){.reach = OF_RESULT});
     }
     for (size_t k = 0; k < spec->key_count; k++)
@@ -136,8 +137,8 @@ static void add_fields(ort_rows *rows, table_part *part) {
         size_t length = spec->axes[axis].bins + 2;
         stride /= length;
         for (int high = 0; high < 2; high++)
-            add_axis(rows, part, ort_work_print(rows->work, "%c_%s", "xyz"[axis], high ? "high" : "low"),
-                     ort_bin_edges(rows->work, &spec->axes[axis], high), stride, length);
+            add_axis(rows, part, ort_scope_print(rows->scope, "%c_%s", "xyz"[axis], high ? "high" : "low"),
+                     ort_bin_edges(rows->scope, &spec->axes[axis], high), stride, length);
     }
     /* The count of a listing is that of its rows. */
     for (const ort_array *field = result->fields; field < result->fields + result->field_count; field++)
@@ -145,27 +146,27 @@ static void add_fields(ort_rows *rows, table_part *part) {
             add_feed(rows, part, field, (feed){.reach = field->depth ? OF_ITEM : OF_GROUP});
 }
 
-static ort_rows *make_rows(ort_work *work, const ort_result *results, size_t count) {
+static ort_rows *make_rows(ort_scope *scope, const ort_result *results, size_t count) {
     size_t columns = 0;
     for (size_t i = 0; i < count; i++) columns += most_columns(&results[i]);
-    table_part *parts = ort_work_zeroed(work, count, sizeof *parts);
-    ort_rows *rows = ort_rows_make(work, results->spec->name, columns, fill,
-                                   ort_work_copy(work, &(stack){parts, parts + count}, sizeof(stack)));
+    table_part *parts = ort_scope_zeroed(scope, count, sizeof *parts);
+    ort_rows *rows = ort_rows_make(scope, results->spec->name, columns, fill,
+                                   ort_scope_copy(scope, &(stack){parts, parts + count}, sizeof(stack)));
     rows->origin = "a query";
     rows->is_of_results = true;
     return rows;
 }
 
-ort_rows *ort_rows_of_results(ort_work *work, const ort_result *results, size_t count) {
-    ort_rows *rows = make_rows(work, results, count);
+ort_rows *ort_rows_of_results(ort_scope *scope, const ort_result *results, size_t count) {
+    ort_rows *rows = make_rows(scope, results, count);
     table_part *parts = ((stack *)rows->source)->parts;
     for (size_t i = 0; i < count; i++) start_part(rows, &parts[i], &results[i], count > 1);
     for (size_t i = 0; i < count; i++) add_fields(rows, &parts[i]);
     return rows;
 }
 
-ort_rows *ort_rows_of_histogram(ort_work *work, const ort_result *result) {
-    ort_rows *rows = make_rows(work, result, 1);
+ort_rows *ort_rows_of_histogram(ort_scope *scope, const ort_result *result) {
+    ort_rows *rows = make_rows(scope, result, 1);
     table_part *part = ((stack *)rows->source)->parts;
     start_part(rows, part, result, false);
     const ort_array *values = ort_result_field(result, "values");
@@ -173,13 +174,13 @@ ort_rows *ort_rows_of_histogram(ort_work *work, const ort_result *result) {
     variances.name = "variances";
     add_feed(rows, part, values, (feed){.reach = OF_ITEM});
     add_feed(rows, part, &variances, (feed){.reach = OF_ITEM});
-    rows->edges = ort_work_json(work, json_array());
+    rows->edges = ort_scope_json(scope, json_array());
     for (const ort_axis *axis = result->spec->axes; axis < result->spec->axes + result->spec->value_count; axis++) {
         json_t *edges = json_array();
-        ort_work_append(work, rows->edges, edges);
+        ort_scope_append(scope, rows->edges, edges);
         for (const double *edge = axis->edges; edge <= axis->edges + axis->bins; edge++)
-            ort_work_append(work, edges,
-                            isfinite(*edge) ? json_real(*edge) : json_string(ort_format_float(*edge).text));
+            ort_scope_append(scope, edges,
+                             isfinite(*edge) ? json_real(*edge) : json_string(ort_format_float(*edge).text));
     }
     return rows;
 }

@@ -20,10 +20,10 @@ static bool is_like_its_values(const ort_result *result, const char *field) {
     return strcmp(field, "mean") == 0 || strcmp(field, "min") == 0 || strcmp(field, "max") == 0;
 }
 
-json_t *ort_result_attributes(ort_work *work, const ort_result *result, const ort_array *array) {
+json_t *ort_result_attributes(ort_scope *scope, const ort_result *result, const ort_array *array) {
     const ort_named_type *source = ort_result_source(result, array);
     bool summarises = !source->name && is_like_its_values(result, array->name);
-    json_t *attributes = ort_work_parse(work, summarises ? result->spec->attributes : source->attributes);
+    json_t *attributes = ort_scope_parse(scope, summarises ? result->spec->attributes : source->attributes);
     ort_drop_storage_attributes(attributes);
     ort_drop_references(attributes);
     static const char *const of_single_values[] = {"cell_methods", "axis", "flag_values", "flag_masks",
@@ -33,15 +33,15 @@ json_t *ort_result_attributes(ort_work *work, const ort_result *result, const or
     return attributes;
 }
 
-void ort_check_unrounded(ort_work *work, const char *name, int64_t value) {
+void ort_check_unrounded(ort_scope *scope, const char *name, int64_t value) {
     if (!ort_values_convert(&(ort_values){ORTHANT_DTYPE_INT64, 1, &value}, ORTHANT_DTYPE_FLOAT64, &(double){0}))
-        ort_raise(work, ORTHANT_INVALID,
+        ort_raise(scope, ORTHANT_INVALID,
                   "'%s' is a float in one result, which would round the integer %s of another; rename one", name,
                   ort_format_int(value).text);
 }
 
-const double *ort_bin_edges(ort_work *work, const ort_axis *axis, bool high) {
-    double *edges = ort_work_zeroed(work, axis->bins + 3, sizeof *edges);
+const double *ort_bin_edges(ort_scope *scope, const ort_axis *axis, bool high) {
+    double *edges = ort_scope_zeroed(scope, axis->bins + 3, sizeof *edges);
     edges[0] = -INFINITY;
     memcpy(edges + 1, axis->edges, (axis->bins + 1) * sizeof *edges);
     edges[axis->bins + 2] = INFINITY;

@@ -171,14 +171,14 @@ static size_t choose_rows(event_reader *self, uint64_t first_row) {
         if (end > first) ort_buffer_add(self->runs, &(run){first, end - first}, sizeof(run));
         wanted += end - first;
     }
-    ORTHANT_DO(self->rows->work, ort_buffer_status(self->runs, ort_work_error(self->rows->work)));
+    ORTHANT_DO(self->rows->scope, ort_buffer_status(self->runs, ort_scope_error(self->rows->scope)));
     return wanted;
 }
 
 static bool fill(ort_rows *rows) {
     event_reader *self = rows->source;
     const ort_event_choice *choice = &self->choice;
-    ort_error *err = ort_work_error(rows->work);
+    ort_error *err = ort_scope_error(rows->scope);
     uint64_t step = choice->dataset->layout.leaf_shape[0], first_row = self->leaf * step,
              end = choice->end_row ? choice->end_row : ort_dataset_rows(choice->dataset);
     if (first_row >= end) return false;
@@ -187,7 +187,7 @@ static bool fill(ort_rows *rows) {
     size_t threads = ORTHANT_MIN((size_t)self->threads, self->leaf_rows * choice->column_count / VALUES_FOR_A_THREAD);
     self->next_column = 0;
     if (wanted)
-        ORTHANT_DO(rows->work,
+        ORTHANT_DO(rows->scope,
                    threads > 1 ? ort_run_threads((int)threads, put_columns, self, err) : put_columns(self, 0, err));
     if (wanted && choice->added) ort_computed_cover(choice->added, first_row, self->leaf_rows);
     for (uint64_t row = first_row; wanted && choice->added && row < first_row + self->leaf_rows; row++)
@@ -199,34 +199,34 @@ static bool fill(ort_rows *rows) {
     return true;
 }
 
-ort_event_choice ort_choose_all_events(ort_work *work, ort_dataset *dataset, bool with_files, const char *except) {
-    ort_event_choice choice = {dataset, ort_work_zeroed(work, dataset->column_count, sizeof(ort_column *))};
+ort_event_choice ort_choose_all_events(ort_scope *scope, ort_dataset *dataset, bool with_files, const char *except) {
+    ort_event_choice choice = {dataset, ort_scope_zeroed(scope, dataset->column_count, sizeof(ort_column *))};
     for (size_t i = 0; i < dataset->column_count; i++) {
         const ort_column *column;
-        ORTHANT_DO(work, ort_dataset_column(dataset, i, &column, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_dataset_column(dataset, i, &column, ort_scope_error(scope)));
         if (strcmp(column->name, ORTHANT_FILE_COLUMN) == 0 ? with_files : !except || strcmp(column->name, except) != 0)
             choice.columns[choice.column_count++] = column;
     }
     return choice;
 }
 
-ort_rows *ort_rows_of_events(ort_work *work, const ort_event_choice *choice) {
+ort_rows *ort_rows_of_events(ort_scope *scope, const ort_event_choice *choice) {
     ort_dataset *dataset = choice->dataset;
-    ORTHANT_DO(work, ort_dataset_complete(dataset, choice->columns, choice->column_count, ort_work_error(work)));
-    event_reader *self = ort_work_zeroed(work, 1, sizeof *self);
+    ORTHANT_DO(scope, ort_dataset_complete(dataset, choice->columns, choice->column_count, ort_scope_error(scope)));
+    event_reader *self = ort_scope_zeroed(scope, 1, sizeof *self);
     *self = (event_reader){*choice,
-                           ort_rows_make(work, "Events", choice->column_count + 1, fill, self),
-                           ort_work_zeroed(work, choice->column_count, sizeof(ort_page_cache *)),
-                           .threads = ort_thread_count(work->threads),
+                           ort_rows_make(scope, "Events", choice->column_count + 1, fill, self),
+                           ort_scope_zeroed(scope, choice->column_count, sizeof(ort_page_cache *)),
+                           .threads = ort_thread_count(scope->threads),
                            .leaf = choice->first_row / dataset->layout.leaf_shape[0],
-                           .runs = ort_work_buffer(work)};
-    self->decoders = ort_work_zeroed(work, (size_t)self->threads, sizeof *self->decoders);
+                           .runs = ort_scope_buffer(scope)};
+    self->decoders = ort_scope_zeroed(scope, (size_t)self->threads, sizeof *self->decoders);
     for (int i = 0; i < self->threads; i++) self->decoders[i].codec.kernels = ort_kernels_best();
-    ort_work_defer(work, release, self);
+    ort_scope_defer(scope, release, self);
     unsigned height = ort_index_height(&dataset->layout);
     for (size_t i = 0; i < choice->column_count; i++) {
         const ort_column *column = choice->columns[i];
-        self->pages[i] = ort_work_zeroed(work, column->depth + 1, sizeof **self->pages);
+        self->pages[i] = ort_scope_zeroed(scope, column->depth + 1, sizeof **self->pages);
         for (unsigned level = 0; level <= column->depth; level++)
             self->pages[i][level] =
                 (ort_page_cache){dataset->store, &column->streams[level].root, height, (height + 1) * sizeof(ort_page)};
@@ -241,8 +241,8 @@ ort_rows *ort_rows_of_events(ort_work *work, const ort_event_choice *choice) {
         ort_rows_add_column(self->rows, (ort_field){choice->added_name, added->variable.attributes,
                                                     added->variable.dtype, added->facts.value.depth});
     json_t *provenance;
-    ORTHANT_DO(work, ort_provenance_load_brief(dataset, &provenance, ort_work_error(work)));
-    const json_t *attributes = json_object_get(ort_work_json(work, provenance), "attributes");
-    if (attributes) self->rows->attributes = ort_work_dump(work, attributes);
+    ORTHANT_DO(scope, ort_provenance_load_brief(dataset, &provenance, ort_scope_error(scope)));
+    const json_t *attributes = json_object_get(ort_scope_json(scope, provenance), "attributes");
+    if (attributes) self->rows->attributes = ort_scope_dump(scope, attributes);
     return self->rows;
 }

@@ -14,8 +14,8 @@ typedef struct ort_event_choice {
 } ort_event_choice;
 
 /* Every event and column, but for `except`, which may be NULL. The hidden column of files is kept only `with_files`. */
-ort_event_choice ort_choose_all_events(ort_work *work, ort_dataset *dataset, bool with_files, const char *except);
-ort_rows *ort_rows_of_events(ort_work *work, const ort_event_choice *choice);
+ort_event_choice ort_choose_all_events(ort_scope *scope, ort_dataset *dataset, bool with_files, const char *except);
+ort_rows *ort_rows_of_events(ort_scope *scope, const ort_event_choice *choice);
 
 /* The columns that hold no lists, along the dimension `row`. */
-ort_grid *ort_grid_of_events(ort_work *work, ort_dataset *dataset, const char *attributes);
+ort_grid *ort_grid_of_events(ort_scope *scope, ort_dataset *dataset, const char *attributes);

@@ -17,9 +17,9 @@ typedef struct committing {
     ort_dataset *pending; /* its list of abstracts grows as they are made, so one can be made from another */
     ort_object_writer *objects;
     const ort_contents *contents;
-    ort_upkeep upkeep;
+    ort_abstract_updates updates;
     ort_buffer notes; /* of what was dropped or left out of date, each with a NUL */
-    ort_work *work;
+    ort_scope *scope;
     bool *published;
     ort_dataset *view;           /* that the contents were appended to, if not `base` */
     ort_definitions *before;     /* of `base` */
@@ -43,7 +43,7 @@ static ort_status adopt(ort_object_writer *owner, const ort_object_writer *from,
 }
 
 static void *keep(const ort_abstract_job *job, const void *bytes, size_t size) {
-    void *kept = ort_trap_memory(&job->work->trap, ort_arena_zeroed(&job->dataset->arena, size + 1));
+    void *kept = ort_trap_memory(&job->scope->trap, ort_arena_zeroed(&job->dataset->arena, size + 1));
     return size ? memcpy(kept, bytes, size) : kept;
 }
 
@@ -52,14 +52,14 @@ static const char *keep_text(const ort_abstract_job *job, const char *text) { re
 static ort_named record_of(const ort_abstract_job *job, const ort_abstract_kind *kind) {
     ort_named record = {job->name,
                         kind->flags->name,
-                        keep_text(job, ort_work_dump(job->work, job->options)),
-                        keep_text(job, ort_work_dump(job->work, job->facts)),
+                        keep_text(job, ort_scope_dump(job->scope, job->options)),
+                        keep_text(job, ort_scope_dump(job->scope, job->facts)),
                         .sources = keep(job, job->sources->bytes, job->sources->size),
                         .pieces = keep(job, job->pieces->bytes, job->pieces->size),
                         .source_count = job->sources->size / sizeof(ort_named_source),
                         .piece_count = job->pieces->size / sizeof(ort_ref)};
     size_t stages = job->stages->size / sizeof(ort_stage *);
-    ort_ref *children = ort_work_zeroed(job->work, stages, sizeof *children);
+    ort_ref *children = ort_scope_zeroed(job->scope, stages, sizeof *children);
     for (size_t i = 0; i < stages; i++) {
         const ort_stage *stage = ((ort_stage **)job->stages->bytes)[i];
         if (stage->manifest.size) children[record.child_count++] = stage->manifest;
@@ -70,7 +70,7 @@ static ort_named record_of(const ort_abstract_job *job, const ort_abstract_kind 
 
 static void take_settings(ort_abstract_job *job) {
     const json_t *given = json_object_get(job->options, "set");
-    const char **settings = ort_work_zeroed(job->work, json_array_size(given), sizeof *settings);
+    const char **settings = ort_scope_zeroed(job->scope, json_array_size(given), sizeof *settings);
     for (size_t i = 0; i < json_array_size(given); i++)
         if (json_is_string(json_array_get(given, i)))
             settings[job->query.setting_count++] = json_string_value(json_array_get(given, i));
@@ -81,7 +81,7 @@ static void renew_digests(const ort_abstract_job *job, ort_named *record) {
     record->sources = keep(job, record->sources, record->source_count * sizeof *record->sources);
     for (ort_named_source *source = record->sources; source < record->sources + record->source_count; source++) {
         const ort_column *column;
-        ORTHANT_DO(job->work, ort_dataset_find(job->dataset, source->column, &column, ort_work_error(job->work)));
+        ORTHANT_DO(job->scope, ort_dataset_find(job->dataset, source->column, &column, ort_scope_error(job->scope)));
         if (column) source->digest = ort_named_digest(job->dataset, column);
     }
 }
@@ -97,82 +97,82 @@ typedef struct keeping {
     const ort_kept_script *script;
 } keeping;
 
-static void copy_script(ort_work *work, const void *context) {
+static void copy_script(ort_scope *scope, const void *context) {
     const keeping *self = context;
-    ort_kept_script *copy = ort_work_copy(work, self->script, sizeof *copy);
+    ort_kept_script *copy = ort_scope_copy(scope, self->script, sizeof *copy);
     copy->bytes[0] = copy->bytes[1] = NULL;
-    ort_work_json(work, json_incref(copy->reads));
-    ort_work_json(work, json_incref(copy->with));
-    ort_definitions_push(work, &self->commit->regions, (ort_definition){self->abstract, copy});
+    ort_scope_json(scope, json_incref(copy->reads));
+    ort_scope_json(scope, json_incref(copy->with));
+    ort_definitions_push(scope, &self->commit->regions, (ort_definition){self->abstract, copy});
 }
 
 /* Lists a stored script for the next version. It may come from a work that ends before the commit's. */
 static ort_status keep_script(committing *self, const char *abstract, const ort_kept_script *script, ort_error *err) {
     if (!script) return ORTHANT_OK;
-    ort_trap outer = self->work->trap;
-    ort_status status = ort_work_step(self->work, copy_script, &(keeping){self, abstract, script}, err);
-    self->work->trap = outer;
+    ort_trap outer = self->scope->trap;
+    ort_status status = ort_scope_step(self->scope, copy_script, &(keeping){self, abstract, script}, err);
+    self->scope->trap = outer;
     return status;
 }
 
-static void run_kind(ort_work *work, const void *context) {
+static void run_kind(ort_scope *scope, const void *context) {
     const making *self = context;
     const ort_abstract_request *request = self->request;
     ort_dataset *pending = self->commit->pending;
-    ort_abstract_job job = {.work = work,
+    ort_abstract_job job = {.scope = scope,
                             .dataset = pending,
                             .name = request ? request->name : self->before->name,
-                            .options = request ? request->options : ort_work_parse(work, self->before->options),
-                            .facts = ort_work_json(work, json_object()),
-                            .query = {.memory = self->commit->upkeep.memory,
-                                      .threads = work->threads,
-                                      .on_warning = work->on_message,
-                                      .context = work->context},
+                            .options = request ? request->options : ort_scope_parse(scope, self->before->options),
+                            .facts = ort_scope_json(scope, json_object()),
+                            .query = {.memory = self->commit->updates.memory,
+                                      .threads = scope->threads,
+                                      .on_warning = scope->on_message,
+                                      .context = scope->context},
                             .given = request ? request->given : NULL,
                             .earlier = self->extends ? self->before : NULL,
                             .kept_steps = self->extends ? self->commit->contents->kept_steps : 0,
                             .objects = self->objects,
-                            .sources = ort_work_buffer(work),
-                            .stages = ort_work_buffer(work),
-                            .pieces = ort_work_buffer(work)};
+                            .sources = ort_scope_buffer(scope),
+                            .stages = ort_scope_buffer(scope),
+                            .pieces = ort_scope_buffer(scope)};
     if (!self->obstacle && !ort_job_option(&job, self->kind->flags->name))
-        ORTHANT_DO(work, ort_ref_damaged(pending->store, &self->commit->base->named_list, "not a list of abstracts",
-                                         ort_work_error(work)));
+        ORTHANT_DO(scope, ort_ref_damaged(pending->store, &self->commit->base->named_list, "not a list of abstracts",
+                                          ort_scope_error(scope)));
     take_settings(&job);
-    if (request && (job.host = self->commit->upkeep.host)) {
-        job.query.cluster = self->commit->upkeep.cluster;
+    if (request && (job.host = self->commit->updates.host)) {
+        job.query.cluster = self->commit->updates.cluster;
         job.published = self->commit->base;
     }
-    job.query.others = self->commit->upkeep.others;
-    job.query.other_count = request ? self->commit->upkeep.other_count : 0;
+    job.query.others = self->commit->updates.others;
+    job.query.other_count = request ? self->commit->updates.other_count : 0;
     ort_kept_script *script = request ? NULL : script_of(self->commit, job.name);
     if (self->obstacle) {
         job.is_left_stale = true;
     } else {
         ort_regions_lend_inputs(&job, script);
         self->kind->make(&job);
-        if ((script = ort_regions_keep_inputs(&job, script))) ort_kept_store(work, script, self->objects);
+        if ((script = ort_regions_keep_inputs(&job, script))) ort_kept_store(scope, script, self->objects);
     }
-    ORTHANT_DO(work, ort_flush_index(self->objects, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_flush_index(self->objects, ort_scope_error(scope)));
     bool is_true = false;
-    if (job.is_left_stale && self->before && self->commit->upkeep.keeps_cells)
-        ORTHANT_DO(work, ort_named_is_current(self->commit->base, self->before, &is_true, ort_work_error(work)));
+    if (job.is_left_stale && self->before && self->commit->updates.keeps_cells)
+        ORTHANT_DO(scope, ort_named_is_current(self->commit->base, self->before, &is_true, ort_scope_error(scope)));
     if (job.is_left_stale && self->before && !is_true)
         ort_buffer_print(&self->commit->notes,
                          "abstract '%s' is out of date, and will not be used until it is made again%s%s%c", job.name,
                          self->obstacle ? ": " : "", self->obstacle ?: "", 0);
     ort_named record = job.is_left_stale && self->before ? *self->before : record_of(&job, self->kind);
     if (is_true) renew_digests(&job, &record);
-    ORTHANT_DO(work, keep_script(self->commit, job.name, script, ort_work_error(work)));
+    ORTHANT_DO(scope, keep_script(self->commit, job.name, script, ort_scope_error(scope)));
     pending->named[pending->named_count++] = record;
 }
 
 static ort_status make(making self, ort_error *err) {
-    const ort_upkeep *upkeep = &self.commit->upkeep;
+    const ort_abstract_updates *updates = &self.commit->updates;
     ort_object_writer objects = {.store = self.commit->base->store};
     self.objects = &objects;
     ort_status status =
-        ort_work_run(&(ort_work){upkeep->threads, upkeep->on_message, upkeep->context}, run_kind, &self, err);
+        ort_scope_run(&(ort_scope){updates->threads, updates->on_message, updates->context}, run_kind, &self, err);
     if (status == ORTHANT_OK) status = adopt(self.commit->objects, &objects, err);
     ort_object_writer_close(&objects, status == ORTHANT_OK);
     return status;
@@ -232,8 +232,8 @@ static ort_status grant(committing *self, const ort_abstract_request *request, o
 }
 
 static const ort_abstract_request *request_for(const committing *self, const char *name) {
-    for (size_t i = 0; i < self->upkeep.requests.count; i++)
-        if (strcmp(self->upkeep.requests.items[i].name, name) == 0) return &self->upkeep.requests.items[i];
+    for (size_t i = 0; i < self->updates.requests.count; i++)
+        if (strcmp(self->updates.requests.items[i].name, name) == 0) return &self->updates.requests.items[i];
     return NULL;
 }
 
@@ -252,7 +252,7 @@ static bool comes_last(const ort_abstract_request *request, const ort_named *bef
 }
 
 static ort_status make_some(committing *self, const ort_named *before, size_t count, bool last, ort_error *err) {
-    const ort_abstract_requests *requests = &self->upkeep.requests;
+    const ort_abstract_requests *requests = &self->updates.requests;
     for (size_t i = 0; i < count; i++) {
         const ort_abstract_request *request = request_for(self, before[i].name);
         if (comes_last(request, &before[i]) != last) continue;
@@ -270,29 +270,29 @@ static ort_status make_some(committing *self, const ort_named *before, size_t co
 
 static ort_status make_all(committing *self, const ort_named *before, size_t count, ort_error *err) {
     ort_dataset *pending = self->pending;
-    size_t most = count + self->upkeep.requests.count + 1; /* and the definitions */
+    size_t most = count + self->updates.requests.count + 1; /* and the definitions */
     if (!(pending->named = ort_arena_zeroed(&pending->arena, most * sizeof *pending->named))) return ort_no_memory(err);
     ORTHANT_TRY(make_some(self, before, count, false, err));
     return make_some(self, before, count, true, err);
 }
 
-static void end_upkeep(void *dataset) { ((ort_dataset *)dataset)->upkeep = NULL; }
+static void end_updates(void *dataset) { ((ort_dataset *)dataset)->updates = NULL; }
 
-void ort_work_keep_up(ort_work *work, ort_dataset *dataset) {
-    if (dataset->upkeep) return;
-    ort_work_defer(work, end_upkeep, dataset);
-    dataset->upkeep =
-        ort_work_copy(work, &(ort_upkeep){work->threads, work->on_message, work->context}, sizeof(ort_upkeep));
+void ort_scope_update_abstracts(ort_scope *scope, ort_dataset *dataset) {
+    if (dataset->updates) return;
+    ort_scope_defer(scope, end_updates, dataset);
+    dataset->updates = ort_scope_copy(scope, &(ort_abstract_updates){scope->threads, scope->on_message, scope->context},
+                                      sizeof(ort_abstract_updates));
 }
 
-void ort_work_define(ort_work *work, ort_dataset *dataset, ort_definition_list *columns) {
-    ort_work_keep_up(work, dataset);
-    ort_upkeep *upkeep = ort_work_copy(work, dataset->upkeep, sizeof *upkeep);
-    upkeep->columns = columns ? columns : ort_work_zeroed(work, 1, sizeof *columns);
-    dataset->upkeep = upkeep;
+void ort_scope_define(ort_scope *scope, ort_dataset *dataset, ort_definition_list *columns) {
+    ort_scope_update_abstracts(scope, dataset);
+    ort_abstract_updates *updates = ort_scope_copy(scope, dataset->updates, sizeof *updates);
+    updates->columns = columns ? columns : ort_scope_zeroed(scope, 1, sizeof *columns);
+    dataset->updates = updates;
 }
 
-ort_status ort_upkeep_check(ort_dataset *base, const ort_abstract_requests *requests, ort_error *err) {
+ort_status ort_abstract_updates_check(ort_dataset *base, const ort_abstract_requests *requests, ort_error *err) {
     size_t added = 0;
     for (size_t i = 0; i < requests->count; i++) {
         const ort_abstract_request *request = &requests->items[i];
@@ -315,25 +315,25 @@ ort_status ort_upkeep_check(ort_dataset *base, const ort_abstract_requests *requ
 }
 
 static ort_dataset *store_pending(committing *self, ort_ref *manifest) {
-    ort_work *work = self->work;
-    ORTHANT_DO(work,
-               ort_manifest_write(self->base, self->objects, self->contents, NULL, manifest, ort_work_error(work)));
-    return ort_work_child(work, self->base, manifest);
+    ort_scope *scope = self->scope;
+    ORTHANT_DO(scope,
+               ort_manifest_write(self->base, self->objects, self->contents, NULL, manifest, ort_scope_error(scope)));
+    return ort_scope_child(scope, self->base, manifest);
 }
 
 /* Adds the defined columns to the contents. */
 static void run_definitions(committing *self, ort_definition_list *columns) {
-    ort_following following = {self->work,
+    ort_following following = {self->scope,
                                self->base,
                                columns,
                                self->objects,
                                self->contents->kept_steps,
-                               self->upkeep.memory / 2, /* the writer of the files still holds its buffers */
+                               self->updates.memory / 2, /* the writer of the files still holds its buffers */
                                &self->notes};
     ort_contents contents =
         ort_view_contents(ort_follow_definitions(&following, self->view, self->pending), self->contents->provenance);
     contents.kept_steps = self->contents->kept_steps;
-    self->contents = ort_work_copy(self->work, &contents, sizeof contents);
+    self->contents = ort_scope_copy(self->scope, &contents, sizeof contents);
     self->rewritten = following.rewritten;
 }
 
@@ -345,39 +345,39 @@ static bool has_been_overtaken(const ort_dataset *base) {
     return is_newer;
 }
 
-static void commit(ort_work *work, const void *context) {
+static void commit(ort_scope *scope, const void *context) {
     committing *self = (committing *)context;
     ort_dataset *base = self->base;
-    ort_error *err = ort_work_error(work);
+    ort_error *err = ort_scope_error(scope);
     ort_commit next = {.version = base->version + 1, .oldest_version = 1, .objects = &self->objects->written};
     const ort_named *before;
     size_t count;
-    self->work = work;
-    ORTHANT_DO(work, ort_named_list(base, &before, &count, err));
-    ORTHANT_DO(work, ort_upkeep_check(base, &self->upkeep.requests, err));
-    self->before = (self->upkeep.columns ? ort_definitions_stored : ort_definitions_load)(work, base);
-    ort_definition_list *columns = self->upkeep.columns ? self->upkeep.columns : &self->before->columns;
-    bool has_abstracts = count || self->upkeep.requests.count;
-    ORTHANT_DO(work, ort_manifest_write(base, self->objects, self->contents, NULL, &next.manifest, err));
+    self->scope = scope;
+    ORTHANT_DO(scope, ort_named_list(base, &before, &count, err));
+    ORTHANT_DO(scope, ort_abstract_updates_check(base, &self->updates.requests, err));
+    self->before = (self->updates.columns ? ort_definitions_stored : ort_definitions_load)(scope, base);
+    ort_definition_list *columns = self->updates.columns ? self->updates.columns : &self->before->columns;
+    bool has_abstracts = count || self->updates.requests.count;
+    ORTHANT_DO(scope, ort_manifest_write(base, self->objects, self->contents, NULL, &next.manifest, err));
     ort_ref as_given = next.manifest;
     if (has_abstracts || columns->count) {
-        self->pending = ort_work_child(work, base, &as_given);
+        self->pending = ort_scope_child(scope, base, &as_given);
         if (self->view) run_definitions(self, columns);
-        else ort_definitions_settle(work, columns, self->pending);
+        else ort_definitions_settle(scope, columns, self->pending);
         if (self->view && has_abstracts) self->pending = store_pending(self, &next.manifest);
-        ORTHANT_DO(work, make_all(self, before, count, err));
+        ORTHANT_DO(scope, make_all(self, before, count, err));
         if (columns->count || self->regions.count)
             self->pending->named[self->pending->named_count++] =
-                ort_definitions_store(work, &(ort_definitions){*columns, self->regions}, self->objects);
-        ORTHANT_DO(work, ort_manifest_write(base, self->objects, self->contents, self->pending, &next.manifest, err));
+                ort_definitions_store(scope, &(ort_definitions){*columns, self->regions}, self->objects);
+        ORTHANT_DO(scope, ort_manifest_write(base, self->objects, self->contents, self->pending, &next.manifest, err));
     }
     ort_status status = ort_dataset_publish(base, &next, self->published, err);
-    if (self->upkeep.race && status == ORTHANT_CONFLICT && !*self->published)
-        *self->upkeep.race = (ort_race){has_been_overtaken(base), as_given};
-    ORTHANT_DO(work, status);
-    for (size_t at = 0; self->upkeep.on_message && at < self->notes.size;) {
+    if (self->updates.race && status == ORTHANT_CONFLICT && !*self->published)
+        *self->updates.race = (ort_race){has_been_overtaken(base), as_given};
+    ORTHANT_DO(scope, status);
+    for (size_t at = 0; self->updates.on_message && at < self->notes.size;) {
         const char *note = (const char *)self->notes.bytes + at;
-        self->upkeep.on_message(self->upkeep.context, note);
+        self->updates.on_message(self->updates.context, note);
         at += strlen(note) + 1;
     }
 }
@@ -390,16 +390,16 @@ ort_status ort_dataset_commit(ort_dataset *base, ort_object_writer *writer, cons
         *published = true;
         return ORTHANT_OK;
     }
-    committing self = {base, NULL, writer, contents, base->upkeep ? *base->upkeep : (ort_upkeep){0}};
+    committing self = {base, NULL, writer, contents, base->updates ? *base->updates : (ort_abstract_updates){0}};
     self.published = published;
-    if (self.upkeep.viewed) self.view = base, self.base = self.upkeep.viewed;
-    ort_status status =
-        ort_work_run(&(ort_work){self.upkeep.threads, self.upkeep.on_message, self.upkeep.context}, commit, &self, err);
+    if (self.updates.viewed) self.view = base, self.base = self.updates.viewed;
+    ort_status status = ort_scope_run(&(ort_scope){self.updates.threads, self.updates.on_message, self.updates.context},
+                                      commit, &self, err);
     ort_buffer_free(&self.notes);
     return status;
 }
 
-ort_status ort_commit_abstracts(ort_dataset *base, const ort_upkeep *upkeep, ort_error *err) {
+ort_status ort_commit_abstracts(ort_dataset *base, const ort_abstract_updates *updates, ort_error *err) {
     ORTHANT_TRY(ort_dataset_check_changeable(base, err));
     ort_column *columns = ort_arena_zeroed(&base->arena, base->column_count * sizeof *columns);
     if (!columns) return ort_no_memory(err);
@@ -413,10 +413,10 @@ ort_status ort_commit_abstracts(ort_dataset *base, const ort_upkeep *upkeep, ort
                              base->is_grid, base->dimensions, base->dimension_count, base->growing};
     ort_object_writer objects = {.store = base->store};
     bool published = false;
-    base->upkeep = upkeep;
+    base->updates = updates;
     ort_status status = ort_load_patched(base->store, &base->provenance, &provenance, err);
     if (status == ORTHANT_OK) status = ort_dataset_commit(base, &objects, &contents, &published, err);
-    base->upkeep = NULL;
+    base->updates = NULL;
     ort_object_writer_close(&objects, published);
     ort_buffer_free(&provenance);
     return status;

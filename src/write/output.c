@@ -24,60 +24,60 @@ enum { MEMORY = 1 << 30, OPEN_FOLDERS = 16 };
 
 typedef struct operation {
     const ort_operation_options *options;
-    void (*task)(ort_work *, const void *);
+    void (*task)(ort_scope *, const void *);
     const void *context;
 } operation;
 
-static void operate(ort_work *work, const void *context) {
+static void operate(ort_scope *scope, const void *context) {
     const operation *self = context;
     const ort_query_options *query = &self->options->query;
-    if (self->options->queried) ort_work_reads_dataset(work, self->options->queried);
-    for (size_t i = 0; i < query->other_count; i++) ort_work_reads_dataset(work, query->others[i].dataset);
-    self->task(work, self->context);
+    if (self->options->queried) ort_scope_reads_dataset(scope, self->options->queried);
+    for (size_t i = 0; i < query->other_count; i++) ort_scope_reads_dataset(scope, query->others[i].dataset);
+    self->task(scope, self->context);
 }
 
-ort_status ort_operate(const ort_operation_options *options, void (*task)(ort_work *, const void *),
+ort_status ort_operate(const ort_operation_options *options, void (*task)(ort_scope *, const void *),
                        const void *context, ort_error *err) {
-    ort_work work = {options->query.threads, options->query.on_warning, options->query.context};
-    return ort_work_run(&work, operate, &(operation){options, task, context}, err);
+    ort_scope scope = {options->query.threads, options->query.on_warning, options->query.context};
+    return ort_scope_run(&scope, operate, &(operation){options, task, context}, err);
 }
 
 static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
 static void close_grid(void *grid) { ((ort_grid *)grid)->close(grid); }
 static void close_writer(void *writer) { ort_table_writer_close(writer); }
 
-ort_dataset *ort_work_dataset(ort_work *work, const char *location) {
+ort_dataset *ort_scope_dataset(ort_scope *scope, const char *location) {
     ort_dataset *dataset;
-    ORTHANT_DO(work, ort_dataset_load(location, &dataset, ort_work_error(work)));
-    ort_work_defer(work, close_dataset, dataset);
+    ORTHANT_DO(scope, ort_dataset_load(location, &dataset, ort_scope_error(scope)));
+    ort_scope_defer(scope, close_dataset, dataset);
     return dataset;
 }
 
-ort_grid *ort_work_grid(ort_work *work, ort_dataset *dataset) {
+ort_grid *ort_scope_grid(ort_scope *scope, ort_dataset *dataset) {
     ort_grid *grid;
-    ORTHANT_DO(work, ort_grid_of_dataset(dataset, work->threads, &grid, ort_work_error(work)));
-    ort_work_defer(work, close_grid, grid);
+    ORTHANT_DO(scope, ort_grid_of_dataset(dataset, scope->threads, &grid, ort_scope_error(scope)));
+    ort_scope_defer(scope, close_grid, grid);
     return grid;
 }
 
-json_t *ort_work_provenance(ort_work *work, ort_dataset *dataset) {
+json_t *ort_scope_provenance(ort_scope *scope, ort_dataset *dataset) {
     json_t *provenance;
-    ORTHANT_DO(work, ort_provenance_load(dataset, &provenance, ort_work_error(work)));
-    return ort_work_json(work, provenance);
+    ORTHANT_DO(scope, ort_provenance_load(dataset, &provenance, ort_scope_error(scope)));
+    return ort_scope_json(scope, provenance);
 }
 
-const char *ort_new_column_name(ort_work *work, const ort_dataset *dataset, const char *name) {
+const char *ort_new_column_name(ort_scope *scope, const ort_dataset *dataset, const char *name) {
     if (!*name || *name == '.' || ort_text_valid_prefix(name, strlen(name)) < strlen(name))
-        ort_raise(work, ORTHANT_INVALID, "a name is UTF-8 text that does not start with a dot, and '%s' is not", name);
-    char *stored = ort_work_print(work, "%s", name);
+        ort_raise(scope, ORTHANT_INVALID, "a name is UTF-8 text that does not start with a dot, and '%s' is not", name);
+    char *stored = ort_scope_print(scope, "%s", name);
     for (char *dot = stored; (dot = strchr(dot, '.'));) *dot = '_';
     for (size_t d = 0; dataset->is_grid && d < dataset->dimension_count; d++)
         if (strcmp(stored, dataset->dimensions[d].name) == 0)
-            ort_raise(work, ORTHANT_INVALID, "'%s' is a dimension; choose another name", name);
+            ort_raise(scope, ORTHANT_INVALID, "'%s' is a dimension; choose another name", name);
     return stored;
 }
 
-static ort_output_kind kind_of(ort_work *work, const char *location) {
+static ort_output_kind kind_of(ort_scope *scope, const char *location) {
     static const char *const known[] = {"", ".nc", ".zarr", ".parquet", ".root", ".csv"};
     /* A dataset under such a name would be a surprise. */
     static const char *const foreign[] = {".arrow", ".cdf",  ".feather", ".grb",  ".grib", ".gz", ".h5",
@@ -86,7 +86,7 @@ static ort_output_kind kind_of(ort_work *work, const char *location) {
     const char *extension = strrchr(location, '.');
     for (size_t i = 0; extension && !ort_store_has_scheme(location) && i < ORTHANT_COUNT(foreign); i++)
         if (strcasecmp(extension, foreign[i]) == 0)
-            ort_raise(work, ORTHANT_INVALID,
+            ort_raise(scope, ORTHANT_INVALID,
                       "cannot write '%s': an output is a dataset, or a .nc, .zarr, .parquet, .root or .csv file",
                       location);
     for (size_t i = 0; extension && i < ORTHANT_COUNT(known); i++)
@@ -95,11 +95,12 @@ static ort_output_kind kind_of(ort_work *work, const char *location) {
 }
 
 static _Noreturn void refuse_existing(const ort_output *output) {
-    ort_raise(output->work, ORTHANT_CONFLICT, "'%s' exists already; --replace overwrites it", output->location);
+    ort_raise(output->scope, ORTHANT_CONFLICT, "'%s' exists already; --replace overwrites it", output->location);
 }
 
 static void check_inputs(const ort_output *output) {
-    ORTHANT_DO(output->work, ort_inputs_check(output->work->inputs, output->location, ort_work_error(output->work)));
+    ORTHANT_DO(output->scope,
+               ort_inputs_check(output->scope->inputs, output->location, ort_scope_error(output->scope)));
 }
 
 /* Gives whether a folder is there. */
@@ -107,57 +108,58 @@ static bool check_file(const ort_output *output) {
     struct stat facts;
     if (lstat(output->location, &facts) != 0) return false;
     if (!output->replace) refuse_existing(output);
-    return ort_check_replaceable(output->work, output->location, output->kind == ORTHANT_TO_ZARR);
+    return ort_check_replaceable(output->scope, output->location, output->kind == ORTHANT_TO_ZARR);
 }
 
 void ort_output_prepare_file(ort_output *output) {
-    ort_work *work = output->work;
+    ort_scope *scope = output->scope;
     if (ort_store_has_scheme(output->location))
-        ort_raise(work, ORTHANT_INVALID, "files are written to local paths only");
+        ort_raise(scope, ORTHANT_INVALID, "files are written to local paths only");
     check_inputs(output);
     check_file(output);
-    const char *path = output->location = ort_link_target(work, output->location);
+    const char *path = output->location = ort_link_target(scope, output->location);
     int parent = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
-    if (access(ort_work_print(work, "%.*s.", parent, path), W_OK) != 0)
-        ort_raise(work, ORTHANT_IO, "cannot write '%s': %s", path, ort_cause(errno));
-    output->folder = ort_work_folder(work, ort_work_print(work, "%.*s.orthant-", parent, path));
+    if (access(ort_scope_print(scope, "%.*s.", parent, path), W_OK) != 0)
+        ort_raise(scope, ORTHANT_IO, "cannot write '%s': %s", path, ort_cause(errno));
+    output->folder = ort_scope_folder(scope, ort_scope_print(scope, "%.*s.orthant-", parent, path));
 }
 
 static ort_output *open_dataset(ort_output *output, const char *location) {
-    ORTHANT_DO(output->work, ort_dataset_open_to_write(location, &output->dataset, ort_work_error(output->work)));
-    ort_work_defer(output->work, close_dataset, output->dataset);
+    ORTHANT_DO(output->scope, ort_dataset_open_to_write(location, &output->dataset, ort_scope_error(output->scope)));
+    ort_scope_defer(output->scope, close_dataset, output->dataset);
     output->location = output->dataset->store->location; /* which has no password in it */
     return output;
 }
 
-ort_output *ort_output_open(ort_work *work, const char *location, bool replace) {
-    char *path = ort_work_print(work, "%s", location);
+ort_output *ort_output_open(ort_scope *scope, const char *location, bool replace) {
+    char *path = ort_scope_print(scope, "%s", location);
     for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';) path[--size] = 0;
-    ort_output *output = ort_work_copy(work, &(ort_output){work, kind_of(work, path), path, replace}, sizeof *output);
+    ort_output *output =
+        ort_scope_copy(scope, &(ort_output){scope, kind_of(scope, path), path, replace}, sizeof *output);
     if (output->kind == ORTHANT_TO_DATASET) {
         check_inputs(open_dataset(output, location));
         if (output->dataset->version && !replace) refuse_existing(output);
-        ort_work_define(work, output->dataset, NULL);
+        ort_scope_define(scope, output->dataset, NULL);
         return output;
     }
     ort_output_prepare_file(output);
     return output;
 }
 
-static void open_only(ort_work *work, const void *context) {
+static void open_only(ort_scope *scope, const void *context) {
     const ort_output *output = context;
-    ort_output_open(work, output->location, output->replace);
+    ort_output_open(scope, output->location, output->replace);
 }
 
 ort_status ort_output_check(const char *out, const ort_operation_options *options, ort_error *err) {
     return ort_operate(options, open_only, &(ort_output){.location = out, .replace = options->replace}, err);
 }
 
-ort_output *ort_output_scratch(ort_work *work, const ort_output *beside) {
+ort_output *ort_output_scratch(ort_scope *scope, const ort_output *beside) {
     const char *parent = beside->folder ? beside->folder : ort_spill_folder();
-    const char *folder = ort_work_folder(work, ort_work_print(work, "%s/orthant-", parent));
-    return open_dataset(ort_work_copy(work, &(ort_output){work, ORTHANT_TO_DATASET}, sizeof(ort_output)),
-                        ort_work_print(work, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder));
+    const char *folder = ort_scope_folder(scope, ort_scope_print(scope, "%s/orthant-", parent));
+    return open_dataset(ort_scope_copy(scope, &(ort_output){scope, ORTHANT_TO_DATASET}, sizeof(ort_output)),
+                        ort_scope_print(scope, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder));
 }
 
 static int sync_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
@@ -168,13 +170,13 @@ static int sync_entry(const char *path, const struct stat *facts, int kind, stru
 }
 
 void ort_output_publish(const ort_output *output, const char *draft) {
-    ort_work *work = output->work;
+    ort_scope *scope = output->scope;
     int problem = nftw(draft, sync_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-    if (problem) ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem < 0 ? errno : problem));
-    ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
+    if (problem) ort_raise(scope, ORTHANT_IO, "%s", ort_cause(problem < 0 ? errno : problem));
+    ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
     check_inputs(output);
     bool swapping = check_file(output);
-    ort_inherit_access(work, output->location, draft);
+    ort_inherit_access(scope, output->location, draft);
     if (renameat2(AT_FDCWD, draft, AT_FDCWD, output->location,
                   swapping          ? RENAME_EXCHANGE
                   : output->replace ? 0
@@ -182,71 +184,71 @@ void ort_output_publish(const ort_output *output, const char *draft) {
         return;
     if (errno == EEXIST) refuse_existing(output);
     /* NFS and Lustre take no flags. */
-    const char *earlier = errno == EINVAL ? ort_work_print(work, "%s/earlier", output->folder) : NULL;
+    const char *earlier = errno == EINVAL ? ort_scope_print(scope, "%s/earlier", output->folder) : NULL;
     if (!earlier || (swapping && rename(output->location, earlier) != 0))
-        ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
+        ort_raise(scope, ORTHANT_IO, "%s", ort_cause(errno));
     if (rename(draft, output->location) == 0) return;
     problem = errno;
     if (swapping) rename(earlier, output->location);
-    ort_raise(work, ORTHANT_IO, "%s", ort_cause(problem));
+    ort_raise(scope, ORTHANT_IO, "%s", ort_cause(problem));
 }
 
 /* Either the grid or the tables. */
 static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const *tables, size_t count) {
-    ort_work *work = output->work;
-    const char *draft = ort_work_print(work, "%s/draft", output->folder);
-    work->writing = output->location;
+    ort_scope *scope = output->scope;
+    const char *draft = ort_scope_print(scope, "%s/draft", output->folder);
+    scope->writing = output->location;
     if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
     for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
-    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(work, draft, ort_grid_encoded(work, grid, true));
-    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(work, draft, ort_grid_encoded(work, grid, false));
-    else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(work, draft, *tables);
-    else ort_write_tables(work, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
+    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(scope, draft, ort_grid_encoded(scope, grid, true));
+    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(scope, draft, ort_grid_encoded(scope, grid, false));
+    else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(scope, draft, *tables);
+    else ort_write_tables(scope, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
     ort_output_publish(output, draft);
-    work->writing = NULL;
+    scope->writing = NULL;
 }
 
-static const ort_buffer *provenance_text(ort_work *work, const json_t *provenance) {
-    ort_buffer *text = ort_work_buffer(work);
+static const ort_buffer *provenance_text(ort_scope *scope, const json_t *provenance) {
+    ort_buffer *text = ort_scope_buffer(scope);
     ort_provenance_write(provenance, text);
-    ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(text, ort_scope_error(scope)));
     return text;
 }
 
-static json_t *fresh_provenance(ort_work *work, const char *attributes) {
-    json_t *provenance = ort_work_provenance(work, NULL);
-    ort_work_set(work, provenance, "attributes", json_incref(ort_work_parse(work, attributes)));
+static json_t *fresh_provenance(ort_scope *scope, const char *attributes) {
+    json_t *provenance = ort_scope_provenance(scope, NULL);
+    ort_scope_set(scope, provenance, "attributes", json_incref(ort_scope_parse(scope, attributes)));
     return provenance;
 }
 
-void ort_store_grid(ort_work *work, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding) {
-    ort_work_keep_up(work, dataset);
+void ort_store_grid(ort_scope *scope, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding) {
+    ort_scope_update_abstracts(scope, dataset);
     ort_grid_options options = {adding ? ORTHANT_GRID_ADD : ORTHANT_GRID_ANEW, .spread = -1, .memory = MEMORY,
-                                .threads = work->threads};
-    if (!provenance) provenance = fresh_provenance(work, grid->attributes);
-    ORTHANT_DO(work,
-               ort_grid_write(dataset, grid, &options, provenance_text(work, provenance), NULL, ort_work_error(work)));
+                                .threads = scope->threads};
+    if (!provenance) provenance = fresh_provenance(scope, grid->attributes);
+    ORTHANT_DO(scope, ort_grid_write(dataset, grid, &options, provenance_text(scope, provenance), NULL,
+                                     ort_scope_error(scope)));
 }
 
-void ort_store_rows(ort_work *work, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding) {
-    ort_error *err = ort_work_error(work);
-    ort_work_keep_up(work, dataset);
+void ort_store_rows(ort_scope *scope, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding) {
+    ort_error *err = ort_scope_error(scope);
+    ort_scope_update_abstracts(scope, dataset);
     ort_table_writer *writer;
-    ORTHANT_DO(work, ort_table_writer_open(
-                         dataset, &(ort_table_options){.memory = MEMORY, .threads = work->threads, .adding = adding},
-                         &writer, err));
-    ort_work_defer(work, close_writer, writer);
+    ORTHANT_DO(scope, ort_table_writer_open(
+                          dataset, &(ort_table_options){.memory = MEMORY, .threads = scope->threads, .adding = adding},
+                          &writer, err));
+    ort_scope_defer(scope, close_writer, writer);
     ort_rows_describe(rows);
-    ORTHANT_DO(work, ort_table_writer_declare(writer, &rows->batch, rows->name, err));
+    ORTHANT_DO(scope, ort_table_writer_declare(writer, &rows->batch, rows->name, err));
     for (const ort_batch *batch; (batch = ort_rows_next(rows));)
-        ORTHANT_DO(work, ort_table_writer_add(writer, batch, err));
+        ORTHANT_DO(scope, ort_table_writer_add(writer, batch, err));
     if (!provenance) {
         /* The sources must add up to the rows, or those of a later append would be misplaced. */
-        provenance = fresh_provenance(work, rows->attributes);
-        ort_work_append(work, json_object_get(provenance, "sources"),
-                        json_pack("{sssI}", "file", rows->origin, "rows", (json_int_t)rows->given));
+        provenance = fresh_provenance(scope, rows->attributes);
+        ort_scope_append(scope, json_object_get(provenance, "sources"),
+                         json_pack("{sssI}", "file", rows->origin, "rows", (json_int_t)rows->given));
     }
-    ORTHANT_DO(work, ort_table_writer_commit(writer, provenance_text(work, provenance), err));
+    ORTHANT_DO(scope, ort_table_writer_commit(writer, provenance_text(scope, provenance), err));
 }
 
 /* Another dataset has the default layout. */
@@ -254,23 +256,23 @@ static void forget_packing(json_t *provenance) { json_object_del(provenance, "pa
 
 void ort_output_grid(ort_output *output, ort_grid *grid, json_t *provenance) {
     forget_packing(provenance);
-    if (output->dataset) ort_store_grid(output->work, output->dataset, grid, provenance, false);
-    else if (ort_output_holds_tables(output)) ort_output_rows(output, ort_rows_of_grid(output->work, grid), NULL);
+    if (output->dataset) ort_store_grid(output->scope, output->dataset, grid, provenance, false);
+    else if (ort_output_holds_tables(output)) ort_output_rows(output, ort_rows_of_grid(output->scope, grid), NULL);
     else write_file(output, grid, NULL, 0);
 }
 
 /* A dimension needs its length first, so the rows pass through a dataset. */
 static ort_grid *spool(const ort_output *output, ort_rows *rows) {
-    ort_work *work = output->work;
+    ort_scope *scope = output->scope;
     ort_rows_leave_out_lists(rows, output->kind == ORTHANT_TO_ZARR ? "Zarr" : "NetCDF");
-    ort_output *scratch = ort_output_scratch(work, output);
-    ort_store_rows(work, scratch->dataset, rows, NULL, false);
-    return ort_grid_of_events(work, ort_work_dataset(work, scratch->location), rows->attributes);
+    ort_output *scratch = ort_output_scratch(scope, output);
+    ort_store_rows(scope, scratch->dataset, rows, NULL, false);
+    return ort_grid_of_events(scope, ort_scope_dataset(scope, scratch->location), rows->attributes);
 }
 
 void ort_output_rows(ort_output *output, ort_rows *rows, json_t *provenance) {
     forget_packing(provenance);
-    if (output->dataset) ort_store_rows(output->work, output->dataset, rows, provenance, false);
+    if (output->dataset) ort_store_rows(output->scope, output->dataset, rows, provenance, false);
     else write_file(output, ort_output_holds_tables(output) ? NULL : spool(output, rows), &rows, 1);
 }
 

@@ -15,7 +15,7 @@ typedef enum ort_output_kind {
 } ort_output_kind;
 
 typedef struct ort_output {
-    ort_work *work;
+    ort_scope *scope;
     ort_output_kind kind;
     const char *location;
     bool replace;
@@ -24,16 +24,16 @@ typedef struct ort_output {
 } ort_output;
 
 ORTHANT_MUST_USE ort_status ort_operate(const ort_operation_options *options,
-                                        void (*task)(ort_work *, const void *context), const void *context,
+                                        void (*task)(ort_scope *, const void *context), const void *context,
                                         ort_error *err);
 
 /* Fails now if the output is there already. */
-ort_output *ort_output_open(ort_work *work, const char *location, bool replace);
+ort_output *ort_output_open(ort_scope *scope, const char *location, bool replace);
 /* For a file of another kind: the first makes `folder`, and the second moves a draft from there into place. */
 void ort_output_prepare_file(ort_output *output);
 void ort_output_publish(const ort_output *output, const char *draft);
 /* A dataset in a temporary folder. */
-ort_output *ort_output_scratch(ort_work *work, const ort_output *beside);
+ort_output *ort_output_scratch(ort_scope *scope, const ort_output *beside);
 
 static inline bool ort_output_holds_tables(const ort_output *output) { return output->kind >= ORTHANT_TO_PARQUET; }
 
@@ -43,13 +43,13 @@ void ort_output_rows(ort_output *output, ort_rows *rows, json_t *provenance);
 void ort_output_root(ort_output *output, ort_rows *const *tables, size_t count);
 
 /* These give what the work closes. */
-ort_dataset *ort_work_dataset(ort_work *work, const char *location);
-ort_grid *ort_work_grid(ort_work *work, ort_dataset *dataset);
-json_t *ort_work_provenance(ort_work *work, ort_dataset *dataset);
+ort_dataset *ort_scope_dataset(ort_scope *scope, const char *location);
+ort_grid *ort_scope_grid(ort_scope *scope, ort_dataset *dataset);
+json_t *ort_scope_provenance(ort_scope *scope, ort_dataset *dataset);
 
 /* The name as it is stored. Fails for one that a new column or variable cannot have. */
-const char *ort_new_column_name(ort_work *work, const ort_dataset *dataset, const char *name);
+const char *ort_new_column_name(ort_scope *scope, const ort_dataset *dataset, const char *name);
 
 /* Commits the next version of `dataset`: these rows or this grid alone, or with `adding`, beside what it has. */
-void ort_store_rows(ort_work *work, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding);
-void ort_store_grid(ort_work *work, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding);
+void ort_store_rows(ort_scope *scope, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding);
+void ort_store_grid(ort_scope *scope, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding);

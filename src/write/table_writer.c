@@ -146,7 +146,7 @@ ort_status ort_table_writer_declare(ort_table_writer *writer, const ort_batch *s
     return ORTHANT_OK;
 }
 
-void ort_table_writer_doubt_lengths(ort_table_writer *writer, const char *prefix) {
+void ort_table_writer_allow_unequal_lengths(ort_table_writer *writer, const char *prefix) {
     for (size_t i = 0; i < slot_count(writer); i++) {
         const ort_column *column = &slot_at(writer, i)->writer->column;
         if (column->depth && strncmp(column->name, prefix, strlen(prefix)) == 0)

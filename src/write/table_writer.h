@@ -38,7 +38,7 @@ ORTHANT_MUST_USE ort_status ort_table_writer_open(ort_dataset *dataset, const or
 ORTHANT_MUST_USE ort_status ort_table_writer_declare(ort_table_writer *writer, const ort_batch *schema,
                                                      const char *source, ort_error *err);
 /* While deferring: marks the lists declared so far whose names start with `prefix` as unaligned. */
-void ort_table_writer_doubt_lengths(ort_table_writer *writer, const char *prefix);
+void ort_table_writer_allow_unequal_lengths(ort_table_writer *writer, const char *prefix);
 ORTHANT_MUST_USE ort_status ort_table_writer_add(ort_table_writer *writer, const ort_batch *batch, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *provenance,
                                                     ort_error *err);

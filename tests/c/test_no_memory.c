@@ -191,7 +191,9 @@ static ort_status subset(call *c) { return ort_dataset_subset(c->dataset, c->tex
 static ort_status composite(call *c) { return ort_dataset_composite(WORK "/out", "t", c->text, c->options, c->err); }
 static ort_status abstract(call *c) { return ort_dataset_abstract(c->dataset, c->text, c->options, c->err); }
 static ort_status reorganize(call *c) { return ort_dataset_reorganize(c->dataset, c->options, NULL, c->err); }
-static ort_status drop(call *c) { return ort_drop(DATA, &c->text, 1, &(ort_upkeep){2}, &(uint64_t){0}, c->err); }
+static ort_status drop(call *c) {
+    return ort_drop(DATA, &c->text, 1, &(ort_abstract_updates){2}, &(uint64_t){0}, c->err);
+}
 static ort_status list_versions(call *c) { return ort_log_write(c->dataset, true, c->answer, c->err); }
 static ort_status copy(call *c) { return ort_copy(DATA, c->text, &(ort_copy_outcome){0}, c->err); }
 static ort_status collect(call *c) { return ort_gc(DATA, &(ort_gc_options){1}, &(ort_gc_outcome){0}, c->err); }

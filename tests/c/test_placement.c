@@ -24,9 +24,9 @@ static void homes_follow_threads_and_a_new_node_takes_only_its_share(void **stat
 
 /* Node 0 holds the first `held` shards. */
 static ort_placer *placer_of(ort_policy policy, ort_holdings *table, uint32_t held, uint32_t uses) {
-    ort_demand tasks[TASKS];
+    ort_placement_demand tasks[TASKS];
     for (uint32_t i = 0; i < TASKS; i++) {
-        tasks[i] = (ort_demand){100 + i, 10};
+        tasks[i] = (ort_placement_demand){100 + i, 10};
         if (i < held) assert_true(ort_holdings_set(table, (ort_holding){100 + i, 10, 0, uses}));
     }
     ort_placer *placer = ort_placer_make(&policy, table, tasks, TASKS);

@@ -43,7 +43,7 @@ typedef struct trial {
 } trial;
 
 /* Pairs of key and id that rise strictly, as many as the rows, are all the rows in their stable order. */
-static void sort_and_check(ort_work *work, const void *context) {
+static void sort_and_check(ort_scope *work, const void *context) {
     static const ort_query_options options = {.threads = 1};
     const trial *self = context;
     ort_rows *rows = ort_rows_sorted(work, self->dataset, "key", &options, self->memory);
@@ -67,14 +67,15 @@ static void any_memory_gives_the_same_order(void **state) {
     static const uint64_t memories[] = {1 << 30, 1 << 21, 1 << 17, 1 << 14};
     ort_dataset *dataset = store_events(*state);
     for (size_t i = 0; i < ORTHANT_COUNT(memories); i++)
-        assert_ok(ort_work_run(&(ort_work){1}, sort_and_check, &(trial){dataset, memories[i]}, &test_error));
+        assert_ok(ort_scope_run(&(ort_scope){1}, sort_and_check, &(trial){dataset, memories[i]}, &test_error));
     ort_dataset_close(dataset);
 }
 
 static void a_folder_that_takes_no_runs_is_named(void **state) {
     ort_dataset *dataset = store_events(*state);
     setenv("TMPDIR", "/no/such/folder", true);
-    assert_int_equal(ort_work_run(&(ort_work){1}, sort_and_check, &(trial){dataset, 1 << 17}, &test_error), ORTHANT_IO);
+    assert_int_equal(ort_scope_run(&(ort_scope){1}, sort_and_check, &(trial){dataset, 1 << 17}, &test_error),
+                     ORTHANT_IO);
     unsetenv("TMPDIR");
     assert_non_null(strstr(test_error.message, "/no/such/folder"));
     ort_dataset_close(dataset);

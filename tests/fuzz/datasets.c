@@ -161,19 +161,19 @@ static void run_dataset(ort_cursor input) {
 
 const fuzz_target fuzz_dataset = {"dataset", sow_datasets, run_dataset, 1500};
 
-static ort_store *shelf;
+static ort_store *cache_folder;
 
 static void sow_catalogue(void) {
     ort_catalogue catalogue = {"/archive/a"};
     ort_kept_part kept[] = {{0, {2, 0, 10, 1}}, {50, {2, 10, 20, 2}}};
     for (uint64_t i = 0; i < 3; i++)
         FUZZ_MUST(ort_catalogue_add(&catalogue, &(ort_archived_pack){2 * i + 1, 100, i, 1, i, kept}, &fuzz_error));
-    FUZZ_MUST(ort_store_open("shelf", ORTHANT_STORE_WRITE, &shelf, &fuzz_error));
-    ort_object_writer writer = {shelf};
+    FUZZ_MUST(ort_store_open("shelf", ORTHANT_STORE_WRITE, &cache_folder, &fuzz_error));
+    ort_object_writer writer = {cache_folder};
     ort_buffer bytes = {0};
     ort_ref ref;
     FUZZ_MUST(ort_catalogue_write(&catalogue, &writer, &ref, &fuzz_error));
-    FUZZ_MUST(ort_ref_load(shelf, &ref, &bytes, &fuzz_error));
+    FUZZ_MUST(ort_ref_load(cache_folder, &ref, &bytes, &fuzz_error));
     fuzz_seed(bytes.bytes[0], bytes.bytes + 1, bytes.size - 1);
     ort_buffer_free(&bytes);
     ort_object_writer_close(&writer, true);
@@ -182,11 +182,11 @@ static void sow_catalogue(void) {
 
 static void run_catalogue(ort_cursor input) {
     ort_catalogue catalogue = {0};
-    ort_object_writer writer = {shelf};
+    ort_object_writer writer = {cache_folder};
     ort_ref ref;
     FUZZ_MUST(ort_write_index(&writer, &(ort_buffer){(uint8_t *)input.at, input.left}, &ref, &fuzz_error));
     FUZZ_MUST(ort_flush_index(&writer, &fuzz_error));
-    bool worked = fuzz_worked(ort_catalogue_load(shelf, &ref, &catalogue, &fuzz_error));
+    bool worked = fuzz_worked(ort_catalogue_load(cache_folder, &ref, &catalogue, &fuzz_error));
     for (size_t i = 0; worked && i < ort_catalogue_count(&catalogue); i++) {
         const ort_archived_pack *pack = ort_catalogue_at(&catalogue, i);
         const ort_kept_part *part = ort_kept_part_of(pack, 55, 5);

@@ -14,10 +14,10 @@ typedef struct fields {
     size_t count;
 } fields;
 
-static ort_site sites[2];
+static ort_server_site sites[2];
 static sem_t turns;
 
-static const char *field_of(const ort_request *request, const char *name) {
+static const char *field_of(const ort_server_request *request, const char *name) {
     const fields *given = request->connection;
     for (size_t i = 0; i < given->count; i++)
         if (strcmp(given->names[i], name) == 0) return given->values[i];
@@ -58,10 +58,10 @@ static void sow(void) {
 }
 
 static void run(ort_cursor input) {
-    const ort_site *site = &sites[ort_cursor_byte(&input) % ORTHANT_COUNT(sites)];
+    const ort_server_site *site = &sites[ort_cursor_byte(&input) % ORTHANT_COUNT(sites)];
     char *lines = fuzz_text_of(input);
     fields given = {0};
-    ort_request request = {strsep(&lines, "\n"), field_of, field_of, &given};
+    ort_server_request request = {strsep(&lines, "\n"), field_of, field_of, &given};
     for (char *line; given.count < MOST_FIELDS && (line = strsep(&lines, "\n")); given.values[given.count++] = line)
         given.names[given.count] = strsep(&line, " ");
     ort_reply reply = {0};

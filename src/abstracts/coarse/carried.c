@@ -63,26 +63,26 @@ static ort_status read_samples(void *context, const ort_box *box, void *out, uin
 }
 
 static void add_samples(const ort_coarse_band *band, size_t variable) {
-    ort_work *work = band->assembly->work;
+    ort_scope *scope = band->assembly->scope;
     ort_assembly_add(band->assembly, ort_band_adopt(band, band->coarsening->grid->variables[variable]), read_samples,
-                     ort_work_copy(work, &(sampler){*band, variable, ort_work_buffer(work)}, sizeof(sampler)));
+                     ort_scope_copy(scope, &(sampler){*band, variable, ort_scope_buffer(scope)}, sizeof(sampler)));
 }
 
 static const double *read_all(const ort_coarse_band *band, size_t variable) {
     ort_grid *grid = band->coarsening->grid;
     ort_box whole = ort_grid_whole(grid, &grid->variables[variable].facts);
-    return ort_grid_read_floats(band->assembly->work, grid, variable, &whole, ort_work_buffer(band->assembly->work));
+    return ort_grid_read_floats(band->assembly->scope, grid, variable, &whole, ort_scope_buffer(band->assembly->scope));
 }
 
 /* `bounds` may be NULL. */
 static void add_floats(const ort_coarse_band *band, ort_grid_variable variable, const char *bounds,
                        const double *values) {
-    ort_work *work = band->assembly->work;
-    json_t *attributes = ort_work_parse(work, variable.attributes);
+    ort_scope *scope = band->assembly->scope;
+    json_t *attributes = ort_scope_parse(scope, variable.attributes);
     ort_drop_storage_attributes(attributes);
     ort_drop_references(attributes);
-    if (bounds) ort_work_set(work, attributes, "bounds", json_string(bounds));
-    variable.attributes = ort_work_dump(work, attributes);
+    if (bounds) ort_scope_set(scope, attributes, "bounds", json_string(bounds));
+    variable.attributes = ort_scope_dump(scope, attributes);
     variable.dtype = variable.facts.file_dtype = ORTHANT_DTYPE_FLOAT64;
     variable.facts.loss = (ort_loss){0};
     ort_assembly_add_array(band->assembly, variable, values);
@@ -108,7 +108,7 @@ static ort_grid_variable new_bounds(const ort_coarse_band *band, const ort_grid_
     int taken = ort_cf_find_dimension(band->coarsening->grid, "bnds");
     bool is_free = taken < 0 || band->axes[taken].length == 2;
     ort_grid_variable bounds = ort_band_adopt(band, *time);
-    bounds.name = ort_work_print(band->assembly->work, "%s_bnds", time->name);
+    bounds.name = ort_scope_print(band->assembly->scope, "%s_bnds", time->name);
     bounds.attributes = "";
     bounds.facts.dimensions[bounds.facts.rank++] =
         ort_assembly_dimension(band->assembly, is_free ? "bnds" : "bnds2", 2);
@@ -116,23 +116,23 @@ static ort_grid_variable new_bounds(const ort_coarse_band *band, const ort_grid_
 }
 
 static void add_coordinate(const ort_coarse_band *band, size_t number) {
-    ort_work *work = band->assembly->work;
+    ort_scope *scope = band->assembly->scope;
     const ort_grid *grid = band->coarsening->grid;
     const ort_grid_variable *variable = &grid->variables[number];
     size_t dimension = variable->facts.dimensions[0];
     const ort_coarse_axis *axis = &band->axes[dimension];
-    int stored = ort_grid_bounds(work, grid, number);
+    int stored = ort_grid_bounds(scope, grid, number);
     bool by_periods = axis->periods && ort_coarsening_time(band->coarsening, dimension) == (int)number;
     bool is_longitude = variable->facts.role == ORTHANT_LONGITUDE;
     const ort_clock *clock = &variable->facts.clock, *bounds_clock = clock;
     if (stored >= 0 && grid->variables[stored].facts.role == ORTHANT_TIME)
         bounds_clock = &grid->variables[stored].facts.clock;
-    double *middles = by_periods ? NULL : ort_step_middles(work, band->coarsening->grid, number);
+    double *middles = by_periods ? NULL : ort_step_middles(scope, band->coarsening->grid, number);
     for (uint64_t i = 0; middles && i < grid->dimensions[dimension].length; i++)
         middles[i] = ort_clock_encode(clock, middles[i]);
     const double *fine = middles ?: read_all(band, number),
                  *pairs = stored >= 0 ? read_all(band, (size_t)stored) : NULL;
-    double *centres = ort_work_zeroed(work, 3 * axis->length, sizeof *centres), *bounds = centres + axis->length;
+    double *centres = ort_scope_zeroed(scope, 3 * axis->length, sizeof *centres), *bounds = centres + axis->length;
     for (uint64_t i = 0; i < axis->length; i++) {
         uint64_t first = axis->edges[i], end = axis->edges[i + 1];
         centres[i] = by_periods ? ort_clock_encode(clock, (axis->periods[2 * i] + axis->periods[2 * i + 1]) / 2)
@@ -150,12 +150,12 @@ static void add_coordinate(const ort_coarse_band *band, size_t number) {
 }
 
 static void add_step_counts(const ort_coarse_band *band, size_t dimension) {
-    ort_work *work = band->assembly->work;
+    ort_scope *scope = band->assembly->scope;
     const ort_coarse_axis *axis = &band->axes[dimension];
     const char *name = band->coarsening->grid->dimensions[dimension].name;
-    int64_t *counts = ort_work_zeroed(work, axis->length, sizeof *counts);
+    int64_t *counts = ort_scope_zeroed(scope, axis->length, sizeof *counts);
     for (uint64_t i = 0; i < axis->length; i++) counts[i] = (int64_t)(axis->edges[i + 1] - axis->edges[i]);
-    ort_grid_variable variable = {ort_work_print(work, "%s" ORTHANT_STEPS_ENDING, name),
+    ort_grid_variable variable = {ort_scope_print(scope, "%s" ORTHANT_STEPS_ENDING, name),
                                   "{\"long_name\":\"steps of the original\"}",
                                   ORTHANT_DTYPE_INT64,
                                   {1, {(uint16_t)dimension}}};

@@ -21,7 +21,7 @@ static inline uint64_t ort_coarse_edge(const ort_coarse_axis *axis, uint64_t ste
 typedef enum ort_coarse_role { ORTHANT_LEFT_OUT, ORTHANT_AVERAGED, ORTHANT_CARRIED } ort_coarse_role;
 
 typedef struct ort_coarsening {
-    ort_work *work;
+    ort_scope *scope;
     ort_grid *grid;
     const ort_column **columns; /* beside the grid's variables, as are the next two */
     uint8_t *uses, *roles;      /* ort_cf_use and ort_coarse_role */
@@ -40,7 +40,7 @@ size_t ort_coarsening_dimension(const ort_coarsening *self, const char *flag, co
 int ort_coarsening_time(const ort_coarsening *self, size_t dimension);
 /* A new last level, at which every dimension is as it was. */
 ort_coarse_axis *ort_coarsening_add_level(ort_coarsening *self);
-ort_coarse_axis ort_coarse_axis_by(ort_work *work, uint64_t length, uint64_t factor);
+ort_coarse_axis ort_coarse_axis_by(ort_scope *scope, uint64_t length, uint64_t factor);
 void ort_coarsening_settle(ort_coarsening *self, const ort_abstract_job *job);
 
 /* The part of a level that is written at once: some steps of the growing dimension. */
@@ -60,5 +60,5 @@ void ort_coarsening_write(ort_coarsening *self, ort_abstract_job *job);
 /* Takes the cells that a scan reads, so that writing need not read them again. */
 ort_leaf_watcher ort_coarsening_watch(ort_coarsening *self, size_t memory);
 /* The totals of the first level, from one box of a variable. */
-void ort_coarsening_share(const ort_coarsening *self, const ort_abstract_job *job, size_t variable, const ort_box *box,
-                          ort_buffer *out);
+void ort_coarsening_partial(const ort_coarsening *self, const ort_abstract_job *job, size_t variable,
+                            const ort_box *box, ort_buffer *out);

@@ -17,14 +17,14 @@ static uint64_t step_holding(const ort_coarse_axis *axis, uint64_t fine_step) {
     return low;
 }
 
-ort_totals *ort_totals_within(ort_work *work, const ort_coarse_band *band, size_t variable, const ort_box *fine,
+ort_totals *ort_totals_within(ort_scope *scope, const ort_coarse_band *band, size_t variable, const ort_box *fine,
                               ort_budget *budget) {
-    ort_totals *self = ort_work_zeroed(work, 1, sizeof *self);
+    ort_totals *self = ort_scope_zeroed(scope, 1, sizeof *self);
     const ort_variable_facts *facts = &(self->column = band->coarsening->columns[variable])->facts;
     for (unsigned d = 0; d < facts->rank; d++) {
         const ort_coarse_axis *axis = self->axes[d] = &band->axes[facts->dimensions[d]];
         uint64_t first = self->coarse.start[d] = step_holding(axis, fine->start[d]);
-        self->owners[d] = ort_work_zeroed(work, fine->size[d], sizeof(uint64_t));
+        self->owners[d] = ort_scope_zeroed(scope, fine->size[d], sizeof(uint64_t));
         for (uint64_t i = 0, step = first; i < fine->size[d]; i++) {
             step += fine->start[d] + i == ort_coarse_edge(axis, step + 1);
             self->owners[d][i] = step - first;
@@ -34,11 +34,11 @@ ort_totals *ort_totals_within(ort_work *work, const ort_coarse_band *band, size_
     self->fine = ort_box_counted(*fine, facts->rank);
     self->coarse = ort_box_counted(self->coarse, facts->rank);
     size_t cells = self->coarse.cells;
-    ort_buffer *memory = ort_work_buffer(work);
+    ort_buffer *memory = ort_scope_buffer(scope);
     memory->budget = budget;
     if (!(self->sums = ort_buffer_reset(memory, cells * ORTHANT_TOTALS_CELL_BYTES + 1)))
-        ort_trap_raise(&work->trap,
-                       ort_budget_explain(budget, ort_no_memory(ort_work_error(work)), ort_work_error(work)));
+        ort_trap_raise(&scope->trap,
+                       ort_budget_explain(budget, ort_no_memory(ort_scope_error(scope)), ort_scope_error(scope)));
     self->counts = self->sums + cells;
     self->lows = self->counts + cells;
     self->highs = self->lows + cells;
@@ -51,7 +51,7 @@ ort_totals *ort_totals_within(ort_work *work, const ort_coarse_band *band, size_
     return self;
 }
 
-ort_totals *ort_totals_make(ort_work *work, const ort_coarse_band *band, size_t variable, ort_budget *budget) {
+ort_totals *ort_totals_make(ort_scope *scope, const ort_coarse_band *band, size_t variable, ort_budget *budget) {
     const ort_variable_facts *facts = &band->coarsening->columns[variable]->facts;
     ort_box fine = {0};
     for (unsigned d = 0; d < facts->rank; d++) {
@@ -60,7 +60,7 @@ ort_totals *ort_totals_make(ort_work *work, const ort_coarse_band *band, size_t 
         fine.start[d] = ort_coarse_edge(axis, grows ? band->first : 0);
         fine.size[d] = ort_coarse_edge(axis, grows ? band->end : axis->length) - fine.start[d];
     }
-    return ort_totals_within(work, band, variable, &fine, budget);
+    return ort_totals_within(scope, band, variable, &fine, budget);
 }
 
 static void add_across(size_t n, const double *restrict values, double *restrict sums, double *restrict counts,
@@ -184,16 +184,16 @@ static ort_status read_nodes(void *context, int thread, ort_error *err) {
     return status;
 }
 
-void ort_totals_read(ort_work *work, ort_totals *self, ort_store *store) {
+void ort_totals_read(ort_scope *scope, ort_totals *self, ort_store *store) {
     const ort_layout *layout = &self->column->layout;
     if (!self->fine.cells) return;
     reading job = {self, store, ORTHANT_MIN(ort_layout_levels(layout), (unsigned)ORTHANT_PAGE_LEVELS),
-                   ort_work_buffer(work), 0};
+                   ort_scope_buffer(scope), 0};
     while (job.level && ort_layout_box(layout, job.level, 0).cells > NODE_CELLS) job.level--;
     list_nodes(&job, ort_layout_levels(layout), 0);
-    ORTHANT_DO(work, ort_buffer_status(job.codes, ort_work_error(work)));
-    size_t threads = ORTHANT_MIN((size_t)ort_thread_count(work->threads), job.codes->size / sizeof(uint64_t));
-    ORTHANT_DO(work, ort_run_threads((int)threads, read_nodes, &job, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(job.codes, ort_scope_error(scope)));
+    size_t threads = ORTHANT_MIN((size_t)ort_thread_count(scope->threads), job.codes->size / sizeof(uint64_t));
+    ORTHANT_DO(scope, ort_run_threads((int)threads, read_nodes, &job, ort_scope_error(scope)));
 }
 
 static uint64_t owner_of(const ort_totals *self, const ort_totals *finer, unsigned d, uint64_t step) {

@@ -18,16 +18,16 @@ typedef struct ort_totals {
     pthread_mutex_t locks[ORTHANT_TOTALS_LOCKS]; /* rows of coarse cells share them */
 } ort_totals;
 
-ort_totals *ort_totals_make(ort_work *work, const ort_coarse_band *band, size_t variable, ort_budget *budget);
+ort_totals *ort_totals_make(ort_scope *scope, const ort_coarse_band *band, size_t variable, ort_budget *budget);
 /* Of the fine cells of a box alone, so those at its edges are partial. */
-ort_totals *ort_totals_within(ort_work *work, const ort_coarse_band *band, size_t variable, const ort_box *fine,
+ort_totals *ort_totals_within(ort_scope *scope, const ort_coarse_band *band, size_t variable, const ort_box *fine,
                               ort_budget *budget);
 
 /* A whole leaf, from any thread. */
 ORTHANT_MUST_USE ort_status ort_totals_add_leaf(ort_totals *self, const ort_box *leaf, const ort_values *values,
                                                 ort_error *err);
 /* Reads the cells of all the other leaves. */
-void ort_totals_read(ort_work *work, ort_totals *self, ort_store *store);
+void ort_totals_read(ort_scope *scope, ort_totals *self, ort_store *store);
 /* The same from the totals of the level before. */
 void ort_totals_merge(ort_totals *self, const ort_totals *finer);
 

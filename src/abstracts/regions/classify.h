@@ -14,4 +14,4 @@ ORTHANT_MUST_USE ort_status ort_store_regions(ort_dataset *grid, const char *nam
                                               const ort_operation_options *options, ort_error *err);
 
 /* The dimensions that such an abstract's regions span, as a program that the caller frees. */
-ort_program *ort_regions_space(ort_work *work, ort_dataset *grid, const ort_named *named, bool *is_lossy);
+ort_program *ort_regions_space(ort_scope *scope, ort_dataset *grid, const ort_named *named, bool *is_lossy);

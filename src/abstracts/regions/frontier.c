@@ -9,7 +9,7 @@ typedef struct frontier_run {
     uint64_t position, length, region;
 } frontier_run;
 
-struct ort_frontier {
+struct ort_region_frontier {
     ort_buffer *regions; /* ort_kept_region, in the order of by_contents */
     ort_buffer *runs;    /* frontier_run, by position */
 };
@@ -26,8 +26,8 @@ static int by_contents(const void *first, const void *second) {
     return 0;
 }
 
-static void add(ort_work *work, ort_buffer *list, const void *item, size_t size) {
-    memcpy(ort_trap_memory(&work->trap, ort_buffer_extend(list, size)), item, size);
+static void add(ort_scope *scope, ort_buffer *list, const void *item, size_t size) {
+    memcpy(ort_trap_memory(&scope->trap, ort_buffer_extend(list, size)), item, size);
 }
 
 uint64_t ort_cells_after(const ort_layout *layout, int d) {
@@ -36,14 +36,14 @@ uint64_t ort_cells_after(const ort_layout *layout, int d) {
     return stride;
 }
 
-ort_frontier *ort_frontier_resume(ort_work *work, ort_cursor bytes, int d, uint64_t steps, ort_region_list *list,
-                                  ort_scores *scores) {
-    ort_frontier *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_frontier){ort_work_buffer(work), ort_work_buffer(work)};
+ort_region_frontier *ort_frontier_resume(ort_scope *scope, ort_cursor bytes, int d, uint64_t steps,
+                                         ort_region_list *list, ort_scores *scores) {
+    ort_region_frontier *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_region_frontier){ort_scope_buffer(scope), ort_scope_buffer(scope)};
     ort_kept_region *all = ort_regions_of(list);
     size_t finished = 0, open = 0;
     for (size_t i = 0; i < ort_region_count(list); i++)
-        if (ort_region_reaches(&all[i], d, steps)) add(work, self->regions, &all[i], sizeof *all), open++;
+        if (ort_region_reaches(&all[i], d, steps)) add(scope, self->regions, &all[i], sizeof *all), open++;
         else all[finished++] = all[i];
     list->regions->size = finished * sizeof *all;
     if (open) qsort(self->regions->bytes, open, sizeof *all, by_contents);
@@ -59,8 +59,8 @@ ort_frontier *ort_frontier_resume(ort_work *work, ort_cursor bytes, int d, uint6
         if (bytes.failed || gap >= cells - end || run.length - 1 >= width - cell % width || run.region >= open)
             return NULL;
         end = cell + run.length;
-        add(work, self->runs, &run, sizeof run);
-        add(work, &scores->stretches, &(ort_stretch){run.position, run.length}, sizeof(ort_stretch));
+        add(scope, self->runs, &run, sizeof run);
+        add(scope, &scores->stretches, &(ort_stretch){run.position, run.length}, sizeof(ort_stretch));
     }
     return self;
 }
@@ -122,14 +122,14 @@ typedef struct open_region {
     size_t number;
 } open_region;
 
-static void write_frontier(ort_work *work, const joining *self, size_t count, int d, ort_buffer *out) {
+static void write_frontier(ort_scope *scope, const joining *self, size_t count, int d, ort_buffer *out) {
     const ort_layout *layout = &self->scores->space->layout;
     uint64_t steps = layout->extent[d], stride = ort_cells_after(layout, d), end = 0;
-    ort_buffer *open = ort_work_buffer(work);
+    ort_buffer *open = ort_scope_buffer(scope);
     for (size_t i = 0; i < count; i++)
         if (self->parents[i] == i && ort_region_reaches(&self->regions[i], d, steps))
-            add(work, open, &(open_region){self->regions[i], i}, sizeof(open_region));
-    size_t open_count = open->size / sizeof(open_region), *ranks = ort_work_zeroed(work, count, sizeof *ranks);
+            add(scope, open, &(open_region){self->regions[i], i}, sizeof(open_region));
+    size_t open_count = open->size / sizeof(open_region), *ranks = ort_scope_zeroed(scope, count, sizeof *ranks);
     if (open_count) qsort(open->bytes, open_count, sizeof(open_region), by_contents);
     for (size_t rank = 0; rank < open_count; rank++) ranks[((const open_region *)open->bytes)[rank].number] = rank;
 
@@ -146,21 +146,21 @@ static void write_frontier(ort_work *work, const joining *self, size_t count, in
     }
 }
 
-void ort_frontier_connect(ort_work *work, const ort_frontier *earlier, int d, ort_scores *scores, ort_region_list *list,
-                          ort_buffer *out) {
+void ort_frontier_connect(ort_scope *scope, const ort_region_frontier *earlier, int d, ort_scores *scores,
+                          ort_region_list *list, ort_buffer *out) {
     size_t finished = ort_region_count(list);
-    ort_scores_connect(work, scores, list);
+    ort_scores_connect(scope, scores, list);
     size_t first_earlier = ort_region_count(list) - finished, connected = scores->connected.size / sizeof(ort_region);
-    if (earlier && earlier->regions->size) add(work, list->regions, earlier->regions->bytes, earlier->regions->size);
+    if (earlier && earlier->regions->size) add(scope, list->regions, earlier->regions->bytes, earlier->regions->size);
     size_t count = ort_region_count(list) - finished;
     if (!count) return;
-    joining self = {scores, ort_regions_of(list) + finished, ort_work_zeroed(work, count, sizeof(size_t)),
-                    ort_work_zeroed(work, connected, sizeof(size_t))};
+    joining self = {scores, ort_regions_of(list) + finished, ort_scope_zeroed(scope, count, sizeof(size_t)),
+                    ort_scope_zeroed(scope, connected, sizeof(size_t))};
     for (size_t i = 0; i < count; i++) self.parents[i] = i;
     for (size_t i = 0, number = 0; i < connected; i++)
         if (((const ort_region *)scores->connected.bytes)[i].cells) self.numbers[i] = number++;
     if (earlier) join_earlier(&self, earlier->runs, first_earlier);
-    write_frontier(work, &self, count, d, out);
+    write_frontier(scope, &self, count, d, out);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (self.parents[i] == i) self.regions[kept++] = self.regions[i];

@@ -15,12 +15,12 @@ static void release(void *thing) {
     ort_buffer_free(&scores->connected);
 }
 
-ort_scores *ort_scores_open(ort_work *work, const ort_loop_space *space, const ort_query_options *options) {
-    ort_scores *scores = ort_work_zeroed(work, 1, sizeof *scores);
+ort_scores *ort_scores_open(ort_scope *scope, const ort_loop_space *space, const ort_query_options *options) {
+    ort_scores *scores = ort_scope_zeroed(scope, 1, sizeof *scores);
     *scores = (ort_scores){space, PTHREAD_MUTEX_INITIALIZER};
     scores->budget.left = ort_results_memory(options);
     scores->stretches.budget = scores->spare.budget = scores->connected.budget = &scores->budget;
-    ort_work_defer(work, release, scores);
+    ort_scope_defer(scope, release, scores);
     return scores;
 }
 
@@ -62,21 +62,21 @@ static ort_kept_region kept_of(const ort_loop_space *space, const ort_region *re
     return kept;
 }
 
-void ort_scores_connect(ort_work *work, ort_scores *scores, ort_region_list *list) {
+void ort_scores_connect(ort_scope *scope, ort_scores *scores, ort_region_list *list) {
     size_t count = scores->stretches.size / sizeof(ort_stretch);
     bool has_room = ort_sort_records(&scores->stretches, &scores->spare, sizeof(ort_stretch) / sizeof(uint64_t), 0) &&
                     ort_buffer_reset(&scores->spare, (count + 1) * sizeof(size_t));
-    ORTHANT_DO(work, status_of(scores, !has_room, ort_work_error(work)));
+    ORTHANT_DO(scope, status_of(scores, !has_room, ort_scope_error(scope)));
     const ort_stretch *all = (const ort_stretch *)scores->stretches.bytes;
     for (size_t i = 1; i < count; i++)
         if (all[i].position < all[i - 1].position + all[i - 1].length)
-            ort_raise(work, ORTHANT_BAD_DATA, "the cell at position %zu in C order has two scores",
+            ort_raise(scope, ORTHANT_BAD_DATA, "the cell at position %zu in C order has two scores",
                       (size_t)all[i].position);
-    ort_connect(scores->space, all, count, (size_t *)scores->spare.bytes, &scores->connected, &work->trap);
+    ort_connect(scores->space, all, count, (size_t *)scores->spare.bytes, &scores->connected, &scope->trap);
     const ort_region *regions = (const ort_region *)scores->connected.bytes;
     for (size_t i = 0; i < scores->connected.size / sizeof *regions; i++)
         if (regions[i].cells)
-            *(ort_kept_region *)ort_trap_memory(&work->trap,
+            *(ort_kept_region *)ort_trap_memory(&scope->trap,
                                                 ort_buffer_extend(list->regions, sizeof(ort_kept_region))) =
                 kept_of(scores->space, &regions[i]);
 }

@@ -12,27 +12,27 @@ static double number_at(const ort_loop_dimension *dimension, uint64_t step) {
 }
 
 /* A date stands for all of the period that it names. */
-static double time_edge(ort_work *work, const ort_loop_dimension *dimension, const char *text, bool upper) {
+static double time_edge(ort_scope *scope, const ort_loop_dimension *dimension, const char *text, bool upper) {
     ort_calendar calendar = dimension->clock->calendar;
     ort_date date;
     size_t parts = ort_parse_date(text, &date);
     double start, end;
     if (!parts)
-        ort_raise(work, ORTHANT_INVALID,
+        ort_raise(scope, ORTHANT_INVALID,
                   "'%s' is a time, and '%s' is no date such as 2001, 2001-06 or 2001-06-30T12:00", dimension->name,
                   text);
     if (!ort_period_of(calendar, &date, parts, &start, &end))
-        ort_raise(work, ORTHANT_INVALID, "there is no '%s' in the %s calendar", text, ort_calendar_name(calendar));
+        ort_raise(scope, ORTHANT_INVALID, "there is no '%s' in the %s calendar", text, ort_calendar_name(calendar));
     return upper ? nextafter(end, -INFINITY) : start;
 }
 
-static double edge_of(ort_work *work, const ort_loop_dimension *dimension, const char *text, bool upper) {
+static double edge_of(ort_scope *scope, const ort_loop_dimension *dimension, const char *text, bool upper) {
     if (!*text) return upper ? INFINITY : -INFINITY;
-    if (dimension->clock) return time_edge(work, dimension, text, upper);
+    if (dimension->clock) return time_edge(scope, dimension, text, upper);
     char *end;
     double number = strtod(text, &end);
     if (*end || !isfinite(number))
-        ort_raise(work, ORTHANT_INVALID, "'%s' holds numbers, and '%s' is none; a range is LOW..HIGH", dimension->name,
+        ort_raise(scope, ORTHANT_INVALID, "'%s' holds numbers, and '%s' is none; a range is LOW..HIGH", dimension->name,
                   text);
     return number;
 }
@@ -58,24 +58,24 @@ static bool is_on_edge(const ort_loop_dimension *dimension, double value, double
     return value == (dimension->is_float32 && !dimension->clock ? (float)edge : edge);
 }
 
-void ort_narrow_steps(ort_work *work, const ort_loop_dimension *dimension, bool is_longitude, const char *range,
+void ort_narrow_steps(ort_scope *scope, const ort_loop_dimension *dimension, bool is_longitude, const char *range,
                       uint8_t *wanted, uint64_t steps) {
     if (dimension->type == ORTHANT_STR) {
         for (uint64_t step = 0; step < steps; step++)
             wanted[step] &= strcmp(ort_string_text(dimension->values[step].s), range) == 0;
         return;
     }
-    if (!*range) ort_raise(work, ORTHANT_INVALID, "give '%s' a value, or a range LOW..HIGH", dimension->name);
+    if (!*range) ort_raise(scope, ORTHANT_INVALID, "give '%s' a value, or a range LOW..HIGH", dimension->name);
     const char *dots = strstr(range, "..");
     double low =
-        edge_of(work, dimension, dots ? ort_work_print(work, "%.*s", (int)(dots - range), range) : range, false);
-    double high = edge_of(work, dimension, dots ? dots + 2 : range, true);
+        edge_of(scope, dimension, dots ? ort_scope_print(scope, "%.*s", (int)(dots - range), range) : range, false);
+    double high = edge_of(scope, dimension, dots ? dots + 2 : range, true);
     if (!dots && !dimension->clock) low = high = nearest_value(dimension, steps, low, is_longitude);
     if (is_longitude && (isinf(low) || isinf(high)))
-        ort_raise(work, ORTHANT_INVALID, "'%s' is a longitude, so its range needs both ends: WEST..EAST",
+        ort_raise(scope, ORTHANT_INVALID, "'%s' is a longitude, so its range needs both ends: WEST..EAST",
                   dimension->name);
     if (!is_longitude && low > high)
-        ort_raise(work, ORTHANT_INVALID, "the range %s of '%s' runs backwards", range, dimension->name);
+        ort_raise(scope, ORTHANT_INVALID, "the range %s of '%s' runs backwards", range, dimension->name);
     double span = high - low >= 360 ? 360 : ort_within_circle(high - low);
     for (uint64_t step = 0; step < steps; step++) {
         double value = number_at(dimension, step);

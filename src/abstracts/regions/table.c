@@ -25,9 +25,9 @@ ort_scalar ort_region_bound(const ort_loop_space *space, const ort_kept_region *
     return along->values ? along->values[step] : (ort_scalar){.i = (int64_t)step};
 }
 
-const ort_column *ort_work_coordinate(ort_work *work, ort_dataset *grid, const ort_loop_dimension *dimension) {
+const ort_column *ort_scope_coordinate(ort_scope *scope, ort_dataset *grid, const ort_loop_dimension *dimension) {
     const ort_column *variable;
-    ORTHANT_DO(work, ort_dataset_find(grid, dimension->name, &variable, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_dataset_find(grid, dimension->name, &variable, ort_scope_error(scope)));
     return variable && variable->facts.rank == 1 && variable->facts.dimensions[0] == dimension->number ? variable
                                                                                                        : NULL;
 }
@@ -66,14 +66,15 @@ static uint64_t place_in_tail(const ort_region_list *list, const ort_region_tail
 }
 
 /* Pairs of a place and a region's number. */
-static const uint64_t *order_of(ort_work *work, const ort_region_list *list, const ort_region_tail *tail) {
-    ort_buffer *order = ort_work_buffer(work);
+static const uint64_t *order_of(ort_scope *scope, const ort_region_list *list, const ort_region_tail *tail) {
+    ort_buffer *order = ort_scope_buffer(scope);
     for (size_t i = 0; i < ort_region_count(list); i++) {
         ort_buffer_add_u64(order,
                            tail ? place_in_tail(list, tail, i) : place_of(list->space, &ort_regions_of(list)[i]));
         ort_buffer_add_u64(order, i);
     }
-    ort_trap_memory(&work->trap, !order->failed && ort_sort_records(order, ort_work_buffer(work), 2, 0) ? order : NULL);
+    ort_trap_memory(&scope->trap,
+                    !order->failed && ort_sort_records(order, ort_scope_buffer(scope), 2, 0) ? order : NULL);
     return (const uint64_t *)order->bytes;
 }
 
@@ -91,15 +92,15 @@ static void declare(columns *all, const char *name, ort_type type, const char *a
         (ort_field){name, attributes, type == ORTHANT_FLOAT ? ORTHANT_DTYPE_FLOAT64 : ORTHANT_DTYPE_INT64};
 }
 
-static const char *units_of(ort_work *work, ort_dataset *grid, const ort_loop_dimension *dimension) {
-    const ort_column *coordinate = dimension->values ? ort_work_coordinate(work, grid, dimension) : NULL;
-    json_t *all = ort_work_parse(work, coordinate ? coordinate->attributes : NULL);
-    return ort_work_dump(work, ort_work_json(work, json_pack("{sO*sO*}", "units", json_object_get(all, "units"),
-                                                             "calendar", json_object_get(all, "calendar"))));
+static const char *units_of(ort_scope *scope, ort_dataset *grid, const ort_loop_dimension *dimension) {
+    const ort_column *coordinate = dimension->values ? ort_scope_coordinate(scope, grid, dimension) : NULL;
+    json_t *all = ort_scope_parse(scope, coordinate ? coordinate->attributes : NULL);
+    return ort_scope_dump(scope, ort_scope_json(scope, json_pack("{sO*sO*}", "units", json_object_get(all, "units"),
+                                                                 "calendar", json_object_get(all, "calendar"))));
 }
 
-static columns *declare_all(ort_work *work, const ort_region_list *list, ort_dataset *grid) {
-    columns *all = ort_work_zeroed(work, 1, sizeof *all);
+static columns *declare_all(ort_scope *scope, const ort_region_list *list, ort_dataset *grid) {
+    columns *all = ort_scope_zeroed(scope, 1, sizeof *all);
     declare(all, "cells", ORTHANT_INT, "");
     declare(all, "certainty", ORTHANT_FLOAT, "");
     if (list->is_lossy) {
@@ -109,14 +110,14 @@ static columns *declare_all(ort_work *work, const ort_region_list *list, ort_dat
     }
     for (const ort_loop_dimension *d = list->space->dimensions; d < list->space->dimensions + list->space->rank; d++) {
         if (strcmp(d->name, "certainty") == 0)
-            ort_raise(work, ORTHANT_INVALID, "regions have a certainty, so no dimension of theirs can have that name");
-        declare(all, ort_work_print(work, "%s_start", d->name), ORTHANT_INT, "");
-        declare(all, ort_work_print(work, "%s_steps", d->name), ORTHANT_INT, "");
+            ort_raise(scope, ORTHANT_INVALID, "regions have a certainty, so no dimension of theirs can have that name");
+        declare(all, ort_scope_print(scope, "%s_start", d->name), ORTHANT_INT, "");
+        declare(all, ort_scope_print(scope, "%s_steps", d->name), ORTHANT_INT, "");
         if (d->type == ORTHANT_STR) continue;
-        declare(all, ort_work_print(work, "%s_low", d->name), d->type, units_of(work, grid, d));
-        declare(all, ort_work_print(work, "%s_high", d->name), d->type, units_of(work, grid, d));
+        declare(all, ort_scope_print(scope, "%s_low", d->name), d->type, units_of(scope, grid, d));
+        declare(all, ort_scope_print(scope, "%s_high", d->name), d->type, units_of(scope, grid, d));
     }
-    for (size_t i = 0; i < all->count; i++) ort_state_lossy(work, &all->fields[i].attributes, list->lossy);
+    for (size_t i = 0; i < all->count; i++) ort_state_lossy(scope, &all->fields[i].attributes, list->lossy);
     return all;
 }
 
@@ -143,54 +144,54 @@ static void put_row(const ort_region_list *list, const ort_kept_region *region, 
 
 static void close_writer(void *writer) { ort_table_writer_close(writer); }
 
-bool ort_regions_fit(ort_work *work, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table) {
+bool ort_regions_fit(ort_scope *scope, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table) {
     return !table->is_grid && table->layout.leaf_shape[0] == LEAF_ROWS &&
-           table->column_count == declare_all(work, list, grid)->count;
+           table->column_count == declare_all(scope, list, grid)->count;
 }
 
-void ort_regions_write(ort_work *work, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
+void ort_regions_write(ort_scope *scope, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
                        ort_dataset *table) {
-    ort_error *err = ort_work_error(work);
-    const uint64_t *order = order_of(work, list, tail);
-    columns *all = declare_all(work, list, grid);
+    ort_error *err = ort_scope_error(scope);
+    const uint64_t *order = order_of(scope, list, tail);
+    columns *all = declare_all(scope, list, grid);
     ort_batch batch = {all->count, all->fields, all->data};
     ort_table_options options = {.leaf_rows = LEAF_ROWS, .memory = ORTHANT_USUAL_BUILD_MEMORY, .threads = 1};
     if ((options.append = tail)) options.replaced_rows = ort_dataset_rows(table) - tail->first_row;
     ort_table_writer *writer;
-    ORTHANT_DO(work, ort_table_writer_open(table, &options, &writer, err));
-    ort_work_defer(work, close_writer, writer);
-    ORTHANT_DO(work, ort_table_writer_declare(writer, &batch, "the regions", err));
+    ORTHANT_DO(scope, ort_table_writer_open(table, &options, &writer, err));
+    ort_scope_defer(scope, close_writer, writer);
+    ORTHANT_DO(scope, ort_table_writer_declare(writer, &batch, "the regions", err));
     for (size_t first = 0, count = ort_region_count(list); first < count; first += batch.rows) {
         batch.rows = ORTHANT_MIN(count - first, (size_t)LEAF_ROWS);
         batch.bytes = batch.rows * all->count * sizeof(ort_scalar);
         for (size_t row = 0; row < batch.rows; row++)
             put_row(list, &ort_regions_of(list)[order[2 * (first + row) + 1]], all, row);
-        ORTHANT_DO(work, ort_table_writer_add(writer, &batch, err));
+        ORTHANT_DO(scope, ort_table_writer_add(writer, &batch, err));
     }
-    ort_buffer *provenance = ort_work_buffer(work);
-    ort_provenance_write(ort_work_parse(work, "{\"sources\": [], \"skipped\": [], \"attributes\": {}}"), provenance);
-    ORTHANT_DO(work, ort_buffer_status(provenance, err));
-    ORTHANT_DO(work, ort_table_writer_commit(writer, provenance, err));
+    ort_buffer *provenance = ort_scope_buffer(scope);
+    ort_provenance_write(ort_scope_parse(scope, "{\"sources\": [], \"skipped\": [], \"attributes\": {}}"), provenance);
+    ORTHANT_DO(scope, ort_buffer_status(provenance, err));
+    ORTHANT_DO(scope, ort_table_writer_commit(writer, provenance, err));
 }
 
 /* As a string of the language. */
-static const char *quoted(ort_work *work, const char *name, const char *suffix) {
+static const char *quoted(ort_scope *scope, const char *name, const char *suffix) {
     char *text = ort_trap_memory(
-        &work->trap, ort_json_dump(ort_work_json(work, json_sprintf("%s%s", name, suffix)), JSON_ENCODE_ANY));
-    ort_work_defer(work, free, text);
+        &scope->trap, ort_json_dump(ort_scope_json(scope, json_sprintf("%s%s", name, suffix)), JSON_ENCODE_ANY));
+    ort_scope_defer(scope, free, text);
     return text;
 }
 
-static const char *selecting(ort_work *work, const ort_region_list *list, const char *condition) {
+static const char *selecting(ort_scope *scope, const ort_region_list *list, const char *condition) {
     const char *names = list->is_lossy ? "" : "sure_cells = cells\ncertainty_low = certainty_high = certainty\n";
     const char *fields = "a=cells, b=sure_cells, c=certainty_low, d=certainty_high";
     for (unsigned d = 0; d < list->space->rank; d++) {
         const char *name = list->space->dimensions[d].name;
-        names = ort_work_print(work, "%sstart%u = row[%s]\nsteps%u = row[%s]\n", names, d, quoted(work, name, "_start"),
-                               d, quoted(work, name, "_steps"));
-        fields = ort_work_print(work, "%s, start%u=start%u, steps%u=steps%u", fields, d, d, d, d);
+        names = ort_scope_print(scope, "%sstart%u = row[%s]\nsteps%u = row[%s]\n", names, d,
+                                quoted(scope, name, "_start"), d, quoted(scope, name, "_steps"));
+        fields = ort_scope_print(scope, "%s, start%u=start%u, steps%u=steps%u", fields, d, d, d, d);
     }
-    return ort_work_print(work, "%sif %s:\n    select('regions', %s)\n", names, condition, fields);
+    return ort_scope_print(scope, "%sif %s:\n    select('regions', %s)\n", names, condition, fields);
 }
 
 typedef struct reading {
@@ -221,22 +222,22 @@ static bool lies_within(const ort_loop_space *space, const ort_kept_region *regi
     return fits;
 }
 
-static ort_scan read_within(ort_work *work, ort_dataset *table, const char *condition, const ort_box *window,
+static ort_scan read_within(ort_scope *scope, ort_dataset *table, const char *condition, const ort_box *window,
                             const ort_query_options *options, ort_region_list *list) {
     ort_query_options plain = {.memory = options->memory, .threads = options->threads, .no_prune = options->no_prune};
-    reading self = {table, selecting(work, list, condition), &plain, window};
-    self.results = ort_trap_memory(&work->trap, calloc(1, sizeof *self.results));
-    ort_work_defer(work, free_results, self.results);
-    ORTHANT_DO(work, ort_run_threads(1, run_query, &self, ort_work_error(work)));
+    reading self = {table, selecting(scope, list, condition), &plain, window};
+    self.results = ort_trap_memory(&scope->trap, calloc(1, sizeof *self.results));
+    ort_scope_defer(scope, free_results, self.results);
+    ORTHANT_DO(scope, ort_run_threads(1, run_query, &self, ort_scope_error(scope)));
     const ort_result *rows = self.results->items;
     const ort_array *first = rows->fields;
     while (!first->is_column) first++;
     for (const ort_array *column = first; column < rows->fields + rows->field_count; column++)
         if (column->depth != 1 || ort_type_size(column->type) != sizeof(uint64_t))
-            ort_raise(work, ORTHANT_CORRUPT, "'%s' is damaged: its regions are not numbers", table->store->location);
+            ort_raise(scope, ORTHANT_CORRUPT, "'%s' is damaged: its regions are not numbers", table->store->location);
     for (size_t i = 0; i < ort_array_start(first, 0, 1); i++) {
         const ort_array *column = first;
-        ort_kept_region *region = ort_trap_memory(&work->trap, ort_buffer_extend(list->regions, sizeof *region));
+        ort_kept_region *region = ort_trap_memory(&scope->trap, ort_buffer_extend(list->regions, sizeof *region));
         *region = (ort_kept_region){0};
         region->cells = ((const uint64_t *)column++->data)[i];
         region->sure_cells = ((const uint64_t *)column++->data)[i];
@@ -247,20 +248,21 @@ static ort_scan read_within(ort_work *work, ort_dataset *table, const char *cond
             region->steps[d] = ((const uint64_t *)column++->data)[i];
         }
         if (!lies_within(list->space, region))
-            ort_raise(work, ORTHANT_CORRUPT, "'%s' is damaged: a region lies outside the grid", table->store->location);
+            ort_raise(scope, ORTHANT_CORRUPT, "'%s' is damaged: a region lies outside the grid",
+                      table->store->location);
     }
     return self.results->scan;
 }
 
-ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condition, const ort_query_options *options,
+ort_scan ort_regions_read(ort_scope *scope, ort_dataset *table, const char *condition, const ort_query_options *options,
                           ort_region_list *list) {
-    return read_within(work, table, condition, NULL, options, list);
+    return read_within(scope, table, condition, NULL, options, list);
 }
 
-ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d, uint64_t kept_rows,
+ort_region_tail ort_regions_read_tail(ort_scope *scope, ort_dataset *table, int d, uint64_t kept_rows,
                                       const ort_query_options *options, ort_region_list *list) {
     uint64_t first = kept_rows - kept_rows % LEAF_ROWS, rows = ort_dataset_rows(table) - first;
-    if (rows) read_within(work, table, "True", &(ort_box){{first}, {rows}, rows}, options, list);
+    if (rows) read_within(scope, table, "True", &(ort_box){{first}, {rows}, rows}, options, list);
     return (ort_region_tail){d, first, kept_rows};
 }
 
@@ -275,15 +277,15 @@ static bool take_equal(const ort_kept_region *sorted, size_t count, bool *taken,
     return false;
 }
 
-ort_region_tail ort_regions_keep_same(ort_work *work, ort_dataset *table, int d, const ort_query_options *options,
+ort_region_tail ort_regions_keep_same(ort_scope *scope, ort_dataset *table, int d, const ort_query_options *options,
                                       ort_region_list *list) {
     size_t count = ort_region_count(list), same = 0, left = 0;
     if (!count) return (ort_region_tail){d};
-    ort_region_list stored = {list->space, list->is_lossy, ort_work_buffer(work)};
+    ort_region_list stored = {list->space, list->is_lossy, ort_scope_buffer(scope)};
     stored.regions->budget = list->regions->budget;
-    ort_regions_read(work, table, "True", options, &stored);
+    ort_regions_read(scope, table, "True", options, &stored);
     ort_kept_region *all = ort_regions_of(list), *rows = ort_regions_of(&stored);
-    bool *taken = ort_work_zeroed(work, count, sizeof *taken);
+    bool *taken = ort_scope_zeroed(scope, count, sizeof *taken);
     qsort(all, count, sizeof *all, by_bytes);
     while (same < ort_region_count(&stored) && !ort_region_reaches(&rows[same], d, list->space->layout.extent[d]) &&
            take_equal(all, count, taken, &rows[same]))

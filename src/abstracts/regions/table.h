@@ -1,6 +1,6 @@
 /* table.h: regions as an event table, a row for each. The rows lie along a Hilbert curve in small leaves, so the tree
  * of the table's abstracts is a packed R-tree. Each append's lie along a curve of their own. docs/guides/find.md lists
- * the columns. All belongs to the work. */
+ * the columns. All belongs to the scope. */
 #pragma once
 
 #include "base/scope.h"
@@ -39,7 +39,7 @@ static inline bool ort_region_reaches(const ort_kept_region *region, int d, uint
 /* The coordinate at one end of the region, as the bounds of regions() give it. */
 ort_scalar ort_region_bound(const ort_loop_space *space, const ort_kept_region *region, unsigned d, bool upper);
 /* The variable that is the dimension's coordinate, or NULL. */
-const ort_column *ort_work_coordinate(ort_work *work, ort_dataset *grid, const ort_loop_dimension *dimension);
+const ort_column *ort_scope_coordinate(ort_scope *scope, ort_dataset *grid, const ort_loop_dimension *dimension);
 
 /* After an append to the grid, a table keeps its first rows. The regions that the append has finished come next, and
  * last those that can still grow. */
@@ -50,20 +50,20 @@ typedef struct ort_region_tail {
 } ort_region_tail;
 
 /* Commits them to `table`, which is empty unless there is a `tail`. */
-void ort_regions_write(ort_work *work, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
+void ort_regions_write(ort_scope *scope, const ort_region_list *list, const ort_region_tail *tail, ort_dataset *grid,
                        ort_dataset *table);
 /* Whether the table has the columns that the list would get. */
-bool ort_regions_fit(ort_work *work, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table);
+bool ort_regions_fit(ort_scope *scope, const ort_region_list *list, ort_dataset *grid, const ort_dataset *table);
 /* Adds the regions from the leaf that holds row `kept_rows` on, in the table's order. */
-ort_region_tail ort_regions_read_tail(ort_work *work, ort_dataset *table, int d, uint64_t kept_rows,
+ort_region_tail ort_regions_read_tail(ort_scope *scope, ort_dataset *table, int d, uint64_t kept_rows,
                                       const ort_query_options *options, ort_region_list *list);
 
 /* Adds those for which `condition` holds: an expression in `cells`, `certainty_high`, and `start0`, `steps0` and so on
  * for each dimension. Gives the scan. */
-ort_scan ort_regions_read(ort_work *work, ort_dataset *table, const char *condition, const ort_query_options *options,
+ort_scan ort_regions_read(ort_scope *scope, ort_dataset *table, const char *condition, const ort_query_options *options,
                           ort_region_list *list);
 
 /* For a list of all the regions, found anew. The table keeps as many of its first rows as are among them, and the list
  * is left with what ort_regions_write then needs. */
-ort_region_tail ort_regions_keep_same(ort_work *work, ort_dataset *table, int d, const ort_query_options *options,
+ort_region_tail ort_regions_keep_same(ort_scope *scope, ort_dataset *table, int d, const ort_query_options *options,
                                       ort_region_list *list);

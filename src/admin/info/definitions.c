@@ -10,8 +10,8 @@ typedef struct request {
 } request;
 
 /* Where the other grids are, without what tells whether they have changed. */
-static json_t *places_of(ort_work *work, json_t *with) {
-    json_t *places = ort_work_json(work, json_deep_copy(with)), *entry;
+static json_t *places_of(ort_scope *scope, json_t *with) {
+    json_t *places = ort_scope_json(scope, json_deep_copy(with)), *entry;
     const char *name;
     json_object_foreach(places, name, entry) {
         json_object_del(entry, "digests");
@@ -20,27 +20,27 @@ static json_t *places_of(ort_work *work, json_t *with) {
     return json_incref(places);
 }
 
-static void describe(ort_work *work, const void *context) {
+static void describe(ort_scope *scope, const void *context) {
     const request *asked = context;
-    const ort_definition_list *list = &ort_definitions_stored(work, asked->dataset)->columns;
+    const ort_definition_list *list = &ort_definitions_stored(scope, asked->dataset)->columns;
     if (!list->count) return;
     json_t *entries = json_array();
-    ort_work_set(work, asked->info, "definitions", entries);
+    ort_scope_set(scope, asked->info, "definitions", entries);
     for (size_t i = 0; i < list->count; i++) {
         const ort_definition *definition = &list->items[i];
         json_t *entry = json_pack("{ss sb sb sn}", "name", definition->name, "replaces", definition->replaced != NULL,
                                   "dropped", definition->is_dropped, "script");
-        ort_work_append(work, entries, entry);
+        ort_scope_append(scope, entries, entry);
         if (!definition->script) continue;
-        if (json_object_update(entry, ort_kept_text(work, definition->script)) != 0)
-            ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
-        ort_work_set(work, entry, "reads", json_incref(definition->script->reads));
-        ort_work_set(work, entry, "with", places_of(work, definition->script->with));
+        if (json_object_update(entry, ort_kept_text(scope, definition->script)) != 0)
+            ORTHANT_DO(scope, ort_no_memory(ort_scope_error(scope)));
+        ort_scope_set(scope, entry, "reads", json_incref(definition->script->reads));
+        ort_scope_set(scope, entry, "with", places_of(scope, definition->script->with));
     }
 }
 
 ort_status ort_info_describe_definitions(ort_dataset *dataset, json_t *info, ort_error *err) {
-    return ort_work_run(&(ort_work){0}, describe, &(request){dataset, info}, err);
+    return ort_scope_run(&(ort_scope){0}, describe, &(request){dataset, info}, err);
 }
 
 /* The last line, which gives the value. */

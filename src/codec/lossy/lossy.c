@@ -154,13 +154,13 @@ static size_t find_keys(const encoding *self) {
     const ort_transforming job = self->job;
     const uint8_t *kept = job.rounding->kept;
     ort_floats x = floats_of(self->values);
-    double allowance = job.rounding->allowance, doubt = job.rounding->keeps_lattice ? 0x1p-22 : 0;
+    double allowance = job.rounding->allowance, uncertainty = job.rounding->keeps_lattice ? 0x1p-22 : 0;
     size_t exceptions = 0;
     for (size_t i = 0; i < self->values->count; i++) {
         double base = self->number ? self->base[i] : -0.0, original = ort_float_at(x, i);
         int32_t key = self->keys[i] = ort_nearest_int(self->cells[i] - base);
         double value = x.narrow ? (float)value_at(&job, key, base) : value_at(&job, key, base);
-        bool must_stay = (kept && kept[i]) || fabs(value - original) < doubt * fabs(original);
+        bool must_stay = (kept && kept[i]) || fabs(value - original) < uncertainty * fabs(original);
         exceptions += self->holes[i] = must_stay ? value != original : !(fabs(value - original) < allowance);
     }
     return exceptions;

@@ -171,7 +171,7 @@ static const ort_content *read_formula(reader r, const json_t *json, bool is_ref
         formula = json_array_get(json_object_get(r.correction->json, "generic_formulas"),
                                  (size_t)json_integer_value(member(r, json, "index", JSON_INTEGER)));
     if (!formula) refuse(r, "the index of a formularef is not among its generic_formulas");
-    ort_formula steps = ort_read_formula(r.c, r.correction, formula, json_object_get(json, "parameters"));
+    ort_correction_formula steps = ort_read_formula(r.c, r.correction, formula, json_object_get(json, "parameters"));
     return make(r, (ort_content){ORTHANT_CONTENT_FORMULA, .formula = steps}, 0);
 }
 

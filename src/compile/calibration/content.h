@@ -14,11 +14,11 @@ enum {
     ORTHANT_STEP_INPUT,                         /* plus the input's position */
 };
 
-typedef struct ort_formula {
+typedef struct ort_correction_formula {
     size_t step_count, number_count;
     const uint32_t *steps; /* interned */
     double *numbers;
-} ort_formula;
+} ort_correction_formula;
 
 typedef enum ort_content_kind {
     ORTHANT_CONTENT_NUMBER,
@@ -41,7 +41,7 @@ struct ort_content {
     size_t input;
     union {
         double number;
-        ort_formula formula;
+        ort_correction_formula formula;
         struct {
             const char *message, *hint;
             ort_node *key; /* an int to show after the message, or NULL */
@@ -80,9 +80,9 @@ const ort_lookup_table *ort_read_edges(ort_compiler *c, const ort_correction *co
                                        size_t most_bins, ort_period *period);
 
 /* formula.c */
-ort_formula ort_read_formula(ort_compiler *c, const ort_correction *correction, const json_t *formula,
-                             const json_t *parameters);
-ort_node *ort_apply_formula(ort_compiler *c, const ort_formula *formula, ort_node *const *numbers,
+ort_correction_formula ort_read_formula(ort_compiler *c, const ort_correction *correction, const json_t *formula,
+                                        const json_t *parameters);
+ort_node *ort_apply_formula(ort_compiler *c, const ort_correction_formula *formula, ort_node *const *numbers,
                             ort_node *const *inputs);
 
 /* Where in the tree each item of the data has got to: at[slot]. All the siblings of one shape then take their

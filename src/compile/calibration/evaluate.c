@@ -60,7 +60,7 @@ static ort_node *numbers_at(ort_compiler *c, ort_frontier frontier, size_t which
     return ort_by_slot(c, frontier, table, ORTHANT_FLOAT);
 }
 
-static ort_node *evaluate_formulas(evaluation e, ort_frontier frontier, const ort_formula *model) {
+static ort_node *evaluate_formulas(evaluation e, ort_frontier frontier, const ort_correction_formula *model) {
     ort_node **numbers = ort_graph_allocate(&e.c->graph, model->number_count * sizeof(void *));
     for (size_t i = 0; i < model->number_count; i++) numbers[i] = numbers_at(e.c, frontier, i);
     return ort_apply_formula(e.c, model, numbers, e.inputs);

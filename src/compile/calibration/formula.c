@@ -149,8 +149,8 @@ static void parse_expression(parser *p, int least) {
     p->depth--;
 }
 
-ort_formula ort_read_formula(ort_compiler *c, const ort_correction *correction, const json_t *formula,
-                             const json_t *parameters) {
+ort_correction_formula ort_read_formula(ort_compiler *c, const ort_correction *correction, const json_t *formula,
+                                        const json_t *parameters) {
     const char *dialect = json_string_value(json_object_get(formula, "parser"));
     parser p; /* its arrays are too large to clear for each bin */
     p.c = c, p.correction = correction, p.parameters = parameters;
@@ -163,8 +163,9 @@ ort_formula ort_read_formula(ort_compiler *c, const ort_correction *correction, 
     parse_expression(&p, 0);
     if (*p.at) refuse(&p, "expected an operator");
     size_t size = p.number_count * sizeof *p.numbers;
-    return (ort_formula){p.step_count, p.number_count, ort_intern_bytes(c, p.steps, p.step_count * sizeof *p.steps),
-                         memcpy(ort_graph_allocate(&c->graph, size), p.numbers, size)};
+    return (ort_correction_formula){p.step_count, p.number_count,
+                                    ort_intern_bytes(c, p.steps, p.step_count * sizeof *p.steps),
+                                    memcpy(ort_graph_allocate(&c->graph, size), p.numbers, size)};
 }
 
 static ort_node *is_true(ort_compiler *c, ort_node *x) { return MAP(c, ORTHANT_FNE, x, FLOAT(c, 0)); }
@@ -179,7 +180,7 @@ static ort_node *apply(ort_compiler *c, ort_map_op op, ort_node *a, ort_node *b)
     return result->type == ORTHANT_BOOL ? MAP(c, ORTHANT_SELECT, result, FLOAT(c, 1), FLOAT(c, 0)) : result;
 }
 
-ort_node *ort_apply_formula(ort_compiler *c, const ort_formula *formula, ort_node *const *numbers,
+ort_node *ort_apply_formula(ort_compiler *c, const ort_correction_formula *formula, ort_node *const *numbers,
                             ort_node *const *inputs) {
     ort_node **top = ort_graph_allocate(&c->graph, formula->step_count * sizeof(void *));
     for (const uint32_t *step = formula->steps; step < formula->steps + formula->step_count; step++, top++) {

@@ -17,12 +17,13 @@ ort_status ort_check_boundable(const ort_program *program, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static void drop_shares_of_read_leaves(ort_tally *tally, const ort_unread *unread) {
-    ort_share *shares = (ort_share *)tally->records.bytes;
+static void drop_bounds_of_read_leaves(ort_tally *tally, const ort_unread *unread) {
+    ort_leaf_bounds *all_bounds = (ort_leaf_bounds *)tally->records.bytes;
     size_t kept = 0;
-    for (size_t i = 0; i < tally->records.size / sizeof *shares; i++)
-        if (shares[i].leaf == ORTHANT_NO_LEAF || ort_unread_find(unread, shares[i].leaf)) shares[kept++] = shares[i];
-    tally->records.size = kept * sizeof *shares;
+    for (size_t i = 0; i < tally->records.size / sizeof *all_bounds; i++)
+        if (all_bounds[i].leaf == ORTHANT_NO_LEAF || ort_unread_find(unread, all_bounds[i].leaf))
+            all_bounds[kept++] = all_bounds[i];
+    tally->records.size = kept * sizeof *all_bounds;
 }
 
 /* Gives how much importance must be read. */
@@ -32,12 +33,12 @@ static double estimate(ort_worker *all, ort_results *results) {
     for (size_t i = 0; i < ort_unread_count(unread); i++) ort_unread_at(unread, i)->importance = 0;
     for (size_t i = 0; i < results->program->result_count; i++) {
         ort_tally *tally = &all->tallies[i];
-        drop_shares_of_read_leaves(tally, unread);
+        drop_bounds_of_read_leaves(tally, unread);
         needed += ort_tally_estimate(tally, all->task->options->tolerance, results, &results->items[i]);
-        const ort_share *shares = (const ort_share *)tally->records.bytes;
-        for (size_t k = 0; k < tally->records.size / sizeof *shares; k++)
-            if (shares[k].leaf != ORTHANT_NO_LEAF)
-                ort_unread_find(unread, shares[k].leaf)->importance += shares[k].importance;
+        const ort_leaf_bounds *all_bounds = (const ort_leaf_bounds *)tally->records.bytes;
+        for (size_t k = 0; k < tally->records.size / sizeof *all_bounds; k++)
+            if (all_bounds[k].leaf != ORTHANT_NO_LEAF)
+                ort_unread_find(unread, all_bounds[k].leaf)->importance += all_bounds[k].importance;
     }
     return needed;
 }

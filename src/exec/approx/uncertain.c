@@ -6,13 +6,13 @@
 #include "exec/approx/max_error.h"
 #include "exec/approx/originals.h"
 
-enum { BATCH = 256, MOST_KEYS_IN_DOUBT = 256, INPUTS = ORTHANT_MAX_AXES + 2 };
+enum { BATCH = 256, MOST_UNCERTAIN_KEYS = 256, INPUTS = ORTHANT_MAX_AXES + 2 };
 
-struct ort_doubts {
+struct ort_uncertain_cells {
     ort_evaluator *e;
-    bool *is_doubtful; /* by slot: whether a node's values may differ on the originals */
-    double *drifts;    /* by slot: by how much, in the leaf */
-    uint64_t visit_of_drifts;
+    bool *is_uncertain; /* by slot: whether a node's values may differ on the originals */
+    double *max_errors; /* by slot: by how much, in the leaf */
+    uint64_t max_error_visit;
     double largest_error;
     ort_hashset similar; /* where in a tally's records a share like this one may be */
     ort_hashset seen;    /* among the leaf's kinds of cell */
@@ -24,25 +24,25 @@ struct ort_doubts {
     ort_scalar inputs[INPUTS][BATCH];
 };
 
-ort_doubts *ort_doubts_open(ort_evaluator *e) {
+ort_uncertain_cells *ort_uncertain_cells_open(ort_evaluator *e) {
     const ort_program *program = e->program;
     if (!ort_reads_lossy(program)) return NULL;
-    ort_doubts *self = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, sizeof *self));
+    ort_uncertain_cells *self = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, sizeof *self));
     self->e = e;
-    self->is_doubtful = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count));
-    self->drifts = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count * sizeof(double)));
-    ort_find_doubtful(program, self->is_doubtful);
+    self->is_uncertain = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count));
+    self->max_errors = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count * sizeof(double)));
+    ort_find_uncertain(program, self->is_uncertain);
     self->largest_error = ort_largest_error(program);
     e->pruner.of_originals = true;
     return self;
 }
 
-void ort_doubts_close(ort_doubts *doubts) {
-    if (!doubts) return;
-    ort_hashset_free(&doubts->similar);
-    ort_hashset_free(&doubts->seen);
-    ort_buffer_free(&doubts->kinds);
-    ort_buffer_free(&doubts->columns);
+void ort_uncertain_cells_close(ort_uncertain_cells *uncertain_cells) {
+    if (!uncertain_cells) return;
+    ort_hashset_free(&uncertain_cells->similar);
+    ort_hashset_free(&uncertain_cells->seen);
+    ort_buffer_free(&uncertain_cells->kinds);
+    ort_buffer_free(&uncertain_cells->columns);
 }
 
 /* ---- A whole leaf */
@@ -50,33 +50,33 @@ void ort_doubts_close(ort_doubts *doubts) {
 static double size_of(ort_interval x) { return fmax(fabs(x.low.f), fabs(x.high.f)); }
 
 /* One drift serves a whole result, so a value that is far less sure than the others must not set it. */
-static bool is_slight(const ort_doubts *self, double drift, double size) {
-    return isfinite(drift) && (drift <= 64 * self->largest_error || drift <= size / 64);
+static bool is_slight(const ort_uncertain_cells *self, double max_error, double size) {
+    return isfinite(max_error) && (max_error <= 64 * self->largest_error || max_error <= size / 64);
 }
 
-static bool takes_stored_values(ort_doubts *self) {
+static bool takes_stored_values(ort_uncertain_cells *self) {
     const ort_result_spec *spec = self->tally->spec;
     const ort_input *inputs = self->sink->inputs;
     size_t value = ort_key_inputs(spec), weight = value + spec->value_count;
-    bool may_drift = spec->value_count && spec->kind != ORTHANT_RESULT_HIST;
-    if (!ort_has_sure_items(&self->e->pruner, self->is_doubtful, self->sink->domain)) return false;
+    bool may_have_error = spec->value_count && spec->kind != ORTHANT_RESULT_HIST;
+    if (!ort_has_sure_items(&self->e->pruner, self->is_uncertain, self->sink->domain)) return false;
     for (size_t i = spec->lattice != NULL; i < self->sink->input_count; i++)
-        if (self->is_doubtful[inputs[i].node->slot] && !(may_drift && i == value)) return false;
-    if (!may_drift) return true;
+        if (self->is_uncertain[inputs[i].node->slot] && !(may_have_error && i == value)) return false;
+    if (!may_have_error) return true;
     if (spec->weighted && ort_prune_range(&self->e->pruner, inputs[weight].node).low.f < 0) return false;
-    if (self->visit_of_drifts != self->e->leaf.visit)
-        ort_find_drifts(&self->e->pruner, self->is_doubtful, self->drifts);
-    self->visit_of_drifts = self->e->leaf.visit;
-    double drift = self->drifts[inputs[value].node->slot];
+    if (self->max_error_visit != self->e->leaf.visit)
+        ort_find_max_errors(&self->e->pruner, self->is_uncertain, self->max_errors);
+    self->max_error_visit = self->e->leaf.visit;
+    double max_error = self->max_errors[inputs[value].node->slot];
     ort_interval range = ort_prune_range(&self->e->pruner, inputs[value].node);
-    if (!is_slight(self, drift, fmin(fabs(range.low.f), fabs(range.high.f)))) return false;
-    self->tally->drift = fmax(self->tally->drift, drift);
+    if (!is_slight(self, max_error, fmin(fabs(range.low.f), fabs(range.high.f)))) return false;
+    self->tally->max_error = fmax(self->tally->max_error, max_error);
     return true;
 }
 
 /* ---- Cell by cell */
 
-static void add_sure_entries(ort_doubts *self) {
+static void add_sure_entries(ort_uncertain_cells *self) {
     ort_vector inputs[INPUTS];
     for (size_t i = 0; i < INPUTS; i++) inputs[i] = (ort_vector){self->inputs[i], self->count};
     if (self->count) ort_tally_add_grouped(self->tally, self->count, self->groups, inputs);
@@ -92,7 +92,7 @@ typedef struct entry {
     bool is_nan, may_be_nan;
 } entry;
 
-static bool is_sure(const ort_doubts *self, const entry *own) {
+static bool is_sure(const ort_uncertain_cells *self, const entry *own) {
     const ort_result_spec *spec = self->tally->spec;
     if (own->items.low != 1 || own->items.high != 1 || own->may_be_nan != own->is_nan) return false;
     if (own->is_nan) return true;
@@ -108,7 +108,7 @@ static bool is_sure(const ort_doubts *self, const entry *own) {
     return !spec->of_ints || weight[spec->weighted].low.i == weight[spec->weighted].high.i;
 }
 
-static void add_sure(ort_doubts *self, const entry *own, uint32_t group) {
+static void add_sure(ort_uncertain_cells *self, const entry *own, uint32_t group) {
     ort_tally *tally = self->tally;
     const ort_result_spec *spec = tally->spec;
     size_t floats = spec->value_count + spec->weighted, at = self->count++;
@@ -119,7 +119,7 @@ static void add_sure(ort_doubts *self, const entry *own, uint32_t group) {
         double low = own->inputs->low.f, high = own->inputs->high.f;
         if (low != high) {
             double middle = self->inputs[0][at].f = low / 2 + high / 2;
-            tally->drift = ORTHANT_MAX(tally->drift, ORTHANT_MAX(middle - low, high - middle));
+            tally->max_error = ORTHANT_MAX(tally->max_error, ORTHANT_MAX(middle - low, high - middle));
         }
         if (spec->weighted) tally->lightest = ORTHANT_MIN(tally->lightest, own->inputs[1].low.f);
     }
@@ -132,44 +132,46 @@ static uint64_t mix_leading_bits(uint64_t hash, ort_between x, unsigned bits) {
 }
 
 /* Any two shares of a group may be merged, and those that are alike lose little by it. */
-static void add_doubtful(ort_doubts *self, const entry *own, uint32_t group) {
+static void add_uncertain(ort_uncertain_cells *self, const entry *own, uint32_t group) {
     enum { WEIGHT_BITS = 4, VALUE_BITS = 8 };
     ort_tally *tally = self->tally;
     const ort_result_spec *spec = tally->spec;
     ort_between items = {own->items.low * (double)own->cells, own->items.high * (double)own->cells};
-    ort_share share = {group, ORTHANT_NO_LEAF, .count = {own->may_be_nan ? 0 : items.low, own->is_nan ? 0 : items.high},
-                       .missing = {own->is_nan ? items.low : 0, own->may_be_nan ? items.high : 0}, .weight = {1, 1}};
+    ort_leaf_bounds leaf_bounds = {
+        group, ORTHANT_NO_LEAF, .count = {own->may_be_nan ? 0 : items.low, own->is_nan ? 0 : items.high},
+        .missing = {own->is_nan ? items.low : 0, own->may_be_nan ? items.high : 0}, .weight = {1, 1}};
     for (size_t i = 0; !own->is_nan && i < spec->value_count + spec->weighted; i++)
-        *(i < spec->value_count ? &share.values[i] : &share.weight) =
+        *(i < spec->value_count ? &leaf_bounds.values[i] : &leaf_bounds.weight) =
             (ort_between){own->inputs[i].low.f, own->inputs[i].high.f};
-    uint64_t hash = ort_hash_mix(ort_hash_mix(self->sink->result, group), 2 * own->is_nan + (share.count.low > 0));
-    hash = mix_leading_bits(hash, share.weight, WEIGHT_BITS);
+    uint64_t hash =
+        ort_hash_mix(ort_hash_mix(self->sink->result, group), 2 * own->is_nan + (leaf_bounds.count.low > 0));
+    hash = mix_leading_bits(hash, leaf_bounds.weight, WEIGHT_BITS);
     for (size_t i = 0; !own->is_nan && i < spec->value_count; i++)
         hash = spec->kind == ORTHANT_RESULT_HIST
                    ? ort_hash_mix(ort_hash_mix(hash, (uint64_t)own->bins[i][0]), (uint64_t)own->bins[i][1])
-                   : mix_leading_bits(hash, share.values[i], VALUE_BITS);
-    size_t count = tally->records.size / sizeof share, probe = 0;
-    ort_share *shares = (ort_share *)tally->records.bytes, *kept = NULL;
+                   : mix_leading_bits(hash, leaf_bounds.values[i], VALUE_BITS);
+    size_t count = tally->records.size / sizeof leaf_bounds, probe = 0;
+    ort_leaf_bounds *all_bounds = (ort_leaf_bounds *)tally->records.bytes, *kept = NULL;
     for (uint64_t item; !kept && (item = ort_hashset_next(&self->similar, hash, &probe));)
-        if (item <= count && shares[item - 1].leaf == ORTHANT_NO_LEAF && shares[item - 1].group == group)
-            ort_share_merge(kept = &shares[item - 1], &share);
+        if (item <= count && all_bounds[item - 1].leaf == ORTHANT_NO_LEAF && all_bounds[item - 1].group == group)
+            ort_leaf_bounds_merge(kept = &all_bounds[item - 1], &leaf_bounds);
     if (!kept) {
-        ort_tally_add_share(tally, &share);
+        ort_tally_add_leaf_bounds(tally, &leaf_bounds);
         ort_trap_memory(tally->trap, ort_hashset_add(&self->similar, hash, count + 1) ? self : NULL);
-        kept = (ort_share *)tally->records.bytes + count;
+        kept = (ort_leaf_bounds *)tally->records.bytes + count;
     }
     kept->mean = kept->min = kept->max = kept->values[0];
     kept->likely_mean = kept->mean.low / 2 + kept->mean.high / 2;
 }
 
-static void add_entry(ort_doubts *self, const entry *own, uint32_t group) {
+static void add_entry(ort_uncertain_cells *self, const entry *own, uint32_t group) {
     if (self->tally->spec->key_count && !group) return;
-    if (!is_sure(self, own)) add_doubtful(self, own, group);
+    if (!is_sure(self, own)) add_uncertain(self, own, group);
     else
         for (size_t i = 0; i < own->cells; i++) add_sure(self, own, group);
 }
 
-static _Noreturn void refuse_keys(const ort_doubts *self) {
+static _Noreturn void refuse_keys(const ort_uncertain_cells *self) {
     ort_source_report(&self->e->program->source, self->tally->spec->at,
                       "the stored error leaves the groups of this result in doubt",
                       "group by conditions or whole numbers, such as floor(x), and not by lossy values themselves",
@@ -184,7 +186,7 @@ static bool is_whole(const ort_node *x) {
 }
 
 /* Intervals hold the hashes of strings. */
-static const ort_string *string_of(const ort_doubts *self, int64_t hash) {
+static const ort_string *string_of(const ort_uncertain_cells *self, int64_t hash) {
     const ort_strings *pools[] = {&self->e->program->strings, &self->e->leaf.strings};
     for (size_t i = 0; hash && i < ORTHANT_COUNT(pools); i++) {
         uint64_t item = ort_hashset_next(&pools[i]->set, (uint64_t)hash, &(size_t){0});
@@ -194,10 +196,11 @@ static const ort_string *string_of(const ort_doubts *self, int64_t hash) {
     return NULL;
 }
 
-static void add_by_keys(ort_doubts *self, entry *own, size_t k, ort_scalar *key, double *ways);
+static void add_by_keys(ort_uncertain_cells *self, entry *own, size_t k, ort_scalar *key, double *ways);
 
 /* A choice between strings is followed both ways. */
-static void add_by_key(ort_doubts *self, entry *own, const ort_node *node, size_t k, ort_scalar *key, double *ways) {
+static void add_by_key(ort_uncertain_cells *self, entry *own, const ort_node *node, size_t k, ort_scalar *key,
+                       double *ways) {
     while (node->op == ORTHANT_GATHER) node = node->args[0];
     ort_interval range = ort_prune_range(&self->e->pruner, node);
     bool floats = node->type == ORTHANT_FLOAT;
@@ -206,13 +209,13 @@ static void add_by_key(ort_doubts *self, entry *own, const ort_node *node, size_
                          : (double)((uint64_t)range.high.i - (uint64_t)range.low.i);
     if (more > 0 || range.may_be_nan) own->items.low = 0;
     if (more > 0 && node->op == ORTHANT_SELECT) {
-        if (++*ways > MOST_KEYS_IN_DOUBT) refuse_keys(self);
+        if (++*ways > MOST_UNCERTAIN_KEYS) refuse_keys(self);
         ort_verdict verdict = ort_prune_truth(&self->e->pruner, node->args[0]);
         if (verdict != ORTHANT_NEVER) add_by_key(self, own, node->args[1], k, key, ways);
         if (verdict != ORTHANT_ALWAYS) add_by_key(self, own, node->args[2], k, key, ways);
         return;
     }
-    if ((*ways += more) > MOST_KEYS_IN_DOUBT ||
+    if ((*ways += more) > MOST_UNCERTAIN_KEYS ||
         (more > 0 && (node->type == ORTHANT_STR || (floats && (!is_whole(node) || size_of(range) > 0x1p53)))))
         refuse_keys(self);
     for (int step = 0; step <= (int)more; step++) {
@@ -223,7 +226,7 @@ static void add_by_key(ort_doubts *self, entry *own, const ort_node *node, size_
     }
 }
 
-static void add_by_keys(ort_doubts *self, entry *own, size_t k, ort_scalar *key, double *ways) {
+static void add_by_keys(ort_uncertain_cells *self, entry *own, size_t k, ort_scalar *key, double *ways) {
     ort_tally *tally = self->tally;
     if (k < tally->spec->key_count) add_by_key(self, own, self->sink->inputs[k].node, k, key, ways);
     else add_entry(self, own, k ? ort_groups_find_one(&tally->groups, key, tally->trap) : 0);
@@ -234,7 +237,7 @@ typedef struct cell_kind {
     uint32_t first, cells, group;
 } cell_kind;
 
-static void add_kind(ort_doubts *self, cell_kind kind) {
+static void add_kind(ort_uncertain_cells *self, cell_kind kind) {
     ort_pruner *pruner = &self->e->pruner;
     const ort_result_spec *spec = self->tally->spec;
     ort_interval items = ort_prune_range(pruner, self->sink->domain);
@@ -267,7 +270,7 @@ static inline uint64_t word_at(column x, size_t cell) {
                          : ((const uint8_t *)x.data)[cell];
 }
 
-static void count_cell(ort_doubts *self, cell_kind own) {
+static void count_cell(ort_uncertain_cells *self, cell_kind own) {
     const column *columns = (const column *)self->columns.bytes, *end = columns + self->columns.size / sizeof *columns,
                  *x;
     uint64_t hash = own.group, item;
@@ -284,7 +287,7 @@ static void count_cell(ort_doubts *self, cell_kind own) {
     ort_trap_memory(&self->e->trap, added ? self : NULL);
 }
 
-static void find_kinds(ort_doubts *self) {
+static void find_kinds(ort_uncertain_cells *self) {
     const ort_program *program = self->e->program;
     const ort_lattice *lattice = self->tally->spec->lattice;
     ort_hashset_clear(&self->seen);
@@ -309,19 +312,19 @@ static void find_kinds(ort_doubts *self) {
     }
 }
 
-bool ort_doubts_fill(ort_doubts *doubts, const ort_sink *sink, ort_tally *tally) {
-    doubts->sink = sink;
-    doubts->tally = tally;
-    if (takes_stored_values(doubts)) return false;
-    ort_evaluator *e = doubts->e;
-    find_kinds(doubts);
-    const cell_kind *kinds = (const cell_kind *)doubts->kinds.bytes;
-    for (size_t i = 0; i < doubts->kinds.size / sizeof *kinds; i++) {
+bool ort_uncertain_cells_fill(ort_uncertain_cells *uncertain_cells, const ort_sink *sink, ort_tally *tally) {
+    uncertain_cells->sink = sink;
+    uncertain_cells->tally = tally;
+    if (takes_stored_values(uncertain_cells)) return false;
+    ort_evaluator *e = uncertain_cells->e;
+    find_kinds(uncertain_cells);
+    const cell_kind *kinds = (const cell_kind *)uncertain_cells->kinds.bytes;
+    for (size_t i = 0; i < uncertain_cells->kinds.size / sizeof *kinds; i++) {
         ort_trap_check(&e->trap, ort_check_interrupt(e->trap.err));
         ort_enter_original_cell(&e->leaf, &e->pruner, kinds[i].first);
-        add_kind(doubts, kinds[i]);
+        add_kind(uncertain_cells, kinds[i]);
     }
-    add_sure_entries(doubts);
+    add_sure_entries(uncertain_cells);
     ort_pruner_enter(&e->pruner, e->pruner.orthant);
     return true;
 }

@@ -8,10 +8,10 @@
 #include "exec/vector/evaluator.h"
 #include "result/bounds.h"
 
-typedef struct ort_doubts ort_doubts;
+typedef struct ort_uncertain_cells ort_uncertain_cells;
 
 /* NULL if the program reads nothing lossy. These two raise on the evaluator's trap. */
-ort_doubts *ort_doubts_open(ort_evaluator *e);
+ort_uncertain_cells *ort_uncertain_cells_open(ort_evaluator *e);
 /* Fills the tally from the evaluator's leaf; or gives false, if the stored values will do. */
-bool ort_doubts_fill(ort_doubts *doubts, const ort_sink *sink, ort_tally *tally);
-void ort_doubts_close(ort_doubts *doubts); /* NULL is allowed */
+bool ort_uncertain_cells_fill(ort_uncertain_cells *uncertain_cells, const ort_sink *sink, ort_tally *tally);
+void ort_uncertain_cells_close(ort_uncertain_cells *uncertain_cells); /* NULL is allowed */

@@ -17,10 +17,10 @@ static const int32_t *counting_numbers(ort_evaluator *e, size_t n) {
 /* Which items it keeps is found only if something is moved there. */
 static void compute_filter(ort_evaluator *e, const ort_node *filter, size_t above, ort_slot *out) {
     const ort_node *mask = filter->args[0];
-    ort_verdict foreseen = above ? ort_prune_truth(&e->pruner, mask) : ORTHANT_NEVER;
-    out->size = foreseen == ORTHANT_NEVER    ? 0
-                : foreseen == ORTHANT_ALWAYS ? above
-                                             : e->kernels->count(above, ort_vector_of(e, mask, above));
+    ort_verdict requested = above ? ort_prune_truth(&e->pruner, mask) : ORTHANT_NEVER;
+    out->size = requested == ORTHANT_NEVER    ? 0
+                : requested == ORTHANT_ALWAYS ? above
+                                              : e->kernels->count(above, ort_vector_of(e, mask, above));
 }
 
 const int32_t *ort_kept_by(ort_evaluator *e, const ort_node *filter) {
@@ -89,10 +89,11 @@ const int32_t *ort_offsets_of(ort_evaluator *e, const ort_node *domain) {
         return ort_values_of(e, domain);
     }
     int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
-    ort_verdict foreseen = ort_prune_truth(&e->pruner, domain->args[0]);
-    if (foreseen == ORTHANT_UNKNOWN) e->kernels->mask_offsets(above, ort_vector_of(e, domain->args[0], above), offsets);
-    for (size_t i = 0; foreseen != ORTHANT_UNKNOWN && i <= above; i++)
-        offsets[i] = foreseen == ORTHANT_ALWAYS ? (int32_t)i : 0;
+    ort_verdict requested = ort_prune_truth(&e->pruner, domain->args[0]);
+    if (requested == ORTHANT_UNKNOWN)
+        e->kernels->mask_offsets(above, ort_vector_of(e, domain->args[0], above), offsets);
+    for (size_t i = 0; requested != ORTHANT_UNKNOWN && i <= above; i++)
+        offsets[i] = requested == ORTHANT_ALWAYS ? (int32_t)i : 0;
     return offsets;
 }
 

@@ -51,8 +51,8 @@ const void *ort_vector_of(ort_evaluator *e, const ort_node *node, size_t count) 
 
 ort_verdict ort_truth_of(ort_evaluator *e, const ort_node *mask, size_t count) {
     if (ort_is_constant(mask)) return mask->value.i ? ORTHANT_ALWAYS : ORTHANT_NEVER;
-    ort_verdict foreseen = ort_prune_truth(&e->pruner, mask);
-    if (foreseen != ORTHANT_UNKNOWN) return foreseen;
+    ort_verdict requested = ort_prune_truth(&e->pruner, mask);
+    if (requested != ORTHANT_UNKNOWN) return requested;
     const uint8_t *truths = ort_values_of(e, mask);
     return memchr(truths, !*truths, count) ? ORTHANT_UNKNOWN : *truths ? ORTHANT_ALWAYS : ORTHANT_NEVER;
 }

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct parcel {
-    ort_work work;
+typedef struct arrow_owner {
+    ort_scope scope;
     atomic_size_t holders;
-    ort_arrow_node (*describe)(ort_work *work, const void *context);
+    ort_arrow_node (*describe)(ort_scope *scope, const void *context);
     const void *context;
     struct ArrowSchema schema;
     struct ArrowArray array;
     size_t node_count;
-} parcel;
+} arrow_owner;
 
 const char *ort_arrow_format(ort_dtype dtype) {
     static const char *const formats[ORTHANT_DTYPE_COUNT] = {"n", "b", "c", "s", "i", "l", "C",
@@ -33,53 +33,53 @@ ort_arrow_node ort_arrow_plain(ort_dtype dtype, size_t count, const void *validi
     return node;
 }
 
-static const uint8_t *bits_of(ort_work *work, const uint8_t *bytes, size_t count, bool when_zero) {
-    uint8_t *bits = ort_work_zeroed(work, bytes_for_bits(count), 1);
+static const uint8_t *bits_of(ort_scope *scope, const uint8_t *bytes, size_t count, bool when_zero) {
+    uint8_t *bits = ort_scope_zeroed(scope, bytes_for_bits(count), 1);
     for (size_t i = 0; i < count; i++) bits[i / 8] |= (uint8_t)(((bytes[i] == 0) == when_zero) << i % 8);
     return bits;
 }
 
-ort_arrow_node ort_arrow_values(ort_work *work, const ort_values *values) {
+ort_arrow_node ort_arrow_values(ort_scope *scope, const ort_values *values) {
     _Static_assert(ORTHANT_PRESENT == 0, "a state of zero is a set bit");
     size_t count = values->count;
     const void *data = values->data;
     char *text = NULL;
-    if (values->dtype == ORTHANT_DTYPE_BOOL) data = bits_of(work, data, count, false);
+    if (values->dtype == ORTHANT_DTYPE_BOOL) data = bits_of(scope, data, count, false);
     if (values->dtype == ORTHANT_DTYPE_STRING) {
         const ort_string *const *strings = data;
-        int64_t *ends = ort_work_zeroed(work, count + 1, sizeof *ends);
+        int64_t *ends = ort_scope_zeroed(scope, count + 1, sizeof *ends);
         for (size_t i = 0; i < count; i++) ends[i + 1] = ends[i] + (int64_t)ort_string_size(strings[i]);
-        text = ort_work_zeroed(work, (size_t)ends[count], 1);
+        text = ort_scope_zeroed(scope, (size_t)ends[count], 1);
         for (size_t i = 0; i < count; i++)
             memcpy(text + ends[i], ort_string_text(strings[i]), ort_string_size(strings[i]));
         data = ends;
     }
-    return ort_arrow_plain(values->dtype, count, values->states ? bits_of(work, values->states, count, true) : NULL,
+    return ort_arrow_plain(values->dtype, count, values->states ? bits_of(scope, values->states, count, true) : NULL,
                            data, text);
 }
 
-ort_arrow_node ort_arrow_record(ort_work *work, size_t length, size_t child_count) {
+ort_arrow_node ort_arrow_record(ort_scope *scope, size_t length, size_t child_count) {
     return (ort_arrow_node){"+s",
                             "",
                             .length = length,
                             .part_count = 1,
                             .child_count = child_count,
-                            .children = ort_work_zeroed(work, child_count, sizeof(ort_arrow_node))};
+                            .children = ort_scope_zeroed(scope, child_count, sizeof(ort_arrow_node))};
 }
 
-ort_arrow_node ort_arrow_lists(ort_work *work, size_t count, const int64_t *offsets, size_t size,
+ort_arrow_node ort_arrow_lists(ort_scope *scope, size_t count, const int64_t *offsets, size_t size,
                                ort_arrow_node items) {
-    ort_arrow_node node = ort_arrow_record(work, count, 1);
-    node.format = offsets ? "+L" : ort_work_print(work, "+w:%zu", size);
+    ort_arrow_node node = ort_arrow_record(scope, count, 1);
+    node.format = offsets ? "+L" : ort_scope_print(scope, "+w:%zu", size);
     node.name = "item";
     node.children[0] = items;
     if (offsets) node.parts[node.part_count++] = (ort_arrow_part){offsets, (count + 1) * sizeof *offsets};
     return node;
 }
 
-static void let_go(parcel *self) {
+static void let_go(arrow_owner *self) {
     if (atomic_fetch_sub(&self->holders, 1) > 1) return;
-    ort_work_end(&self->work);
+    ort_scope_end(&self->scope);
     free(self);
 }
 
@@ -100,30 +100,31 @@ static void release_array(struct ArrowArray *array) {
 }
 
 /* A count of pairs, then each key and value after its size. */
-static const char *metadata_of(ort_work *work, const char *note) {
+static const char *metadata_of(ort_scope *scope, const char *note) {
     static const char key[] = "orthant";
     const int32_t sizes[] = {1, sizeof key - 1, (int32_t)strlen(note)};
-    ort_buffer *bytes = ort_work_buffer(work);
+    ort_buffer *bytes = ort_scope_buffer(scope);
     ort_buffer_add(bytes, sizes, 2 * sizeof *sizes);
     ort_buffer_add(bytes, key, sizeof key - 1);
     ort_buffer_add(bytes, &sizes[2], sizeof *sizes);
     ort_buffer_add(bytes, note, strlen(note));
-    ORTHANT_DO(work, ort_buffer_status(bytes, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(bytes, ort_scope_error(scope)));
     return (const char *)bytes->bytes;
 }
 
-static void fill_in(parcel *self, const ort_arrow_node *node, struct ArrowSchema *schema, struct ArrowArray *array) {
+static void fill_in(arrow_owner *self, const ort_arrow_node *node, struct ArrowSchema *schema,
+                    struct ArrowArray *array) {
     static const int64_t nothing;
-    ort_work *work = &self->work;
+    ort_scope *scope = &self->scope;
     size_t count = node->child_count;
     bool all_null = !node->part_count;
     self->node_count++;
     *schema = (struct ArrowSchema){node->format,
-                                   ort_work_print(work, "%s", node->name),
-                                   node->note && *node->note ? metadata_of(work, node->note) : NULL,
+                                   ort_scope_print(scope, "%s", node->name),
+                                   node->note && *node->note ? metadata_of(scope, node->note) : NULL,
                                    ARROW_FLAG_NULLABLE,
                                    (int64_t)count,
-                                   ort_work_zeroed(work, count, sizeof(void *)),
+                                   ort_scope_zeroed(scope, count, sizeof(void *)),
                                    .release = release_schema,
                                    .private_data = self};
     *array = (struct ArrowArray){(int64_t)node->length,
@@ -132,32 +133,32 @@ static void fill_in(parcel *self, const ort_arrow_node *node, struct ArrowSchema
                                                         : 0,
                                  .n_buffers = (int64_t)node->part_count,
                                  .n_children = (int64_t)count,
-                                 .buffers = ort_work_zeroed(work, node->part_count, sizeof(void *)),
-                                 .children = ort_work_zeroed(work, count, sizeof(void *)),
+                                 .buffers = ort_scope_zeroed(scope, node->part_count, sizeof(void *)),
+                                 .children = ort_scope_zeroed(scope, count, sizeof(void *)),
                                  .release = release_array,
                                  .private_data = self};
     for (size_t i = 0; i < node->part_count; i++)
         array->buffers[i] = node->parts[i].bytes || !i ? node->parts[i].bytes : &nothing;
     for (size_t i = 0; i < count; i++)
-        fill_in(self, &node->children[i], schema->children[i] = ort_work_zeroed(work, 1, sizeof *schema),
-                array->children[i] = ort_work_zeroed(work, 1, sizeof *array));
+        fill_in(self, &node->children[i], schema->children[i] = ort_scope_zeroed(scope, 1, sizeof *schema),
+                array->children[i] = ort_scope_zeroed(scope, 1, sizeof *array));
     if (node->dictionary)
-        fill_in(self, node->dictionary, schema->dictionary = ort_work_zeroed(work, 1, sizeof *schema),
-                array->dictionary = ort_work_zeroed(work, 1, sizeof *array));
+        fill_in(self, node->dictionary, schema->dictionary = ort_scope_zeroed(scope, 1, sizeof *schema),
+                array->dictionary = ort_scope_zeroed(scope, 1, sizeof *array));
 }
 
-static void pack(ort_work *work, const void *context) {
-    parcel *self = (parcel *)context;
-    ort_arrow_node node = self->describe(work, self->context);
+static void pack(ort_scope *scope, const void *context) {
+    arrow_owner *self = (arrow_owner *)context;
+    ort_arrow_node node = self->describe(scope, self->context);
     fill_in(self, &node, &self->schema, &self->array);
 }
 
-ort_status ort_arrow_export(ort_arrow_node (*describe)(ort_work *, const void *), const void *context,
+ort_status ort_arrow_export(ort_arrow_node (*describe)(ort_scope *, const void *), const void *context,
                             struct ArrowSchema *schema, struct ArrowArray *array, ort_error *err) {
-    parcel *self = calloc(1, sizeof *self);
+    arrow_owner *self = calloc(1, sizeof *self);
     if (!self) return ort_no_memory(err);
-    *self = (parcel){.holders = 1, .describe = describe, .context = context};
-    ort_status status = ort_work_step(&self->work, pack, self, err);
+    *self = (arrow_owner){.holders = 1, .describe = describe, .context = context};
+    ort_status status = ort_scope_step(&self->scope, pack, self, err);
     if (status == ORTHANT_OK) {
         self->holders += self->node_count * (size_t)(!!schema + !!array);
         if (schema) *schema = self->schema;

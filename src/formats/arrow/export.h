@@ -23,7 +23,7 @@ typedef struct ort_arrow_node {
 } ort_arrow_node;
 
 /* Runs `describe` in a new parcel's work, and hands out what it gives. `schema` or `array` may be NULL. */
-ORTHANT_MUST_USE ort_status ort_arrow_export(ort_arrow_node (*describe)(ort_work *work, const void *context),
+ORTHANT_MUST_USE ort_status ort_arrow_export(ort_arrow_node (*describe)(ort_scope *scope, const void *context),
                                              const void *context, struct ArrowSchema *schema, struct ArrowArray *array,
                                              ort_error *err);
 
@@ -33,8 +33,9 @@ const char *ort_arrow_format(ort_dtype dtype);
 ort_arrow_node ort_arrow_plain(ort_dtype dtype, size_t count, const void *validity, const void *values,
                                const char *text);
 /* Numbers are borrowed; bools, strings and states are converted. */
-ort_arrow_node ort_arrow_values(ort_work *work, const ort_values *values);
+ort_arrow_node ort_arrow_values(ort_scope *scope, const ort_values *values);
 /* With NULL offsets every list has `size` items. */
-ort_arrow_node ort_arrow_lists(ort_work *work, size_t count, const int64_t *offsets, size_t size, ort_arrow_node items);
+ort_arrow_node ort_arrow_lists(ort_scope *scope, size_t count, const int64_t *offsets, size_t size,
+                               ort_arrow_node items);
 /* Its children are left to fill in. */
-ort_arrow_node ort_arrow_record(ort_work *work, size_t length, size_t child_count);
+ort_arrow_node ort_arrow_record(ort_scope *scope, size_t length, size_t child_count);

@@ -20,7 +20,7 @@ static void release(void *thing) {
 static void check(const ort_arrow_import *self, int outcome) {
     if (!outcome) return;
     const char *why = self->stream->get_last_error(self->stream);
-    ort_raise(self->work, ORTHANT_BAD_DATA, "the stream failed: %s", why ? why : strerror(outcome));
+    ort_raise(self->scope, ORTHANT_BAD_DATA, "the stream failed: %s", why ? why : strerror(outcome));
 }
 
 static size_t take_size(const char **at) {
@@ -30,7 +30,7 @@ static size_t take_size(const char **at) {
     return (size_t)size;
 }
 
-static const char *note_in(ort_work *work, const struct ArrowSchema *schema) {
+static const char *note_in(ort_scope *scope, const struct ArrowSchema *schema) {
     static const char key[] = "orthant";
     const char *at = schema->metadata;
     for (size_t pairs = at ? take_size(&at) : 0; pairs--;) {
@@ -40,10 +40,10 @@ static const char *note_in(ort_work *work, const struct ArrowSchema *schema) {
         size = take_size(&at);
         if (found) {
             json_t *note = json_loadb(at, size, JSON_ALLOW_NUL, NULL);
-            if (note) ort_work_json(work, note); /* not inside the macro, which would call it twice */
+            if (note) ort_scope_json(scope, note); /* not inside the macro, which would call it twice */
             if (!json_is_object(note))
-                ort_raise(work, ORTHANT_INVALID, "the metadata under 'orthant' must be a JSON object");
-            return ort_work_dump(work, note);
+                ort_raise(scope, ORTHANT_INVALID, "the metadata under 'orthant' must be a JSON object");
+            return ort_scope_dump(scope, note);
         }
         at += size;
     }
@@ -52,30 +52,30 @@ static const char *note_in(ort_work *work, const struct ArrowSchema *schema) {
 
 static bool is_list(const struct ArrowSchema *type) { return strcasecmp(type->format, "+l") == 0; }
 
-static ort_field field_of(ort_work *work, const struct ArrowSchema *type) {
-    ort_field field = {type->name ? type->name : "", note_in(work, type)};
+static ort_field field_of(ort_scope *scope, const struct ArrowSchema *type) {
+    ort_field field = {type->name ? type->name : "", note_in(scope, type)};
     for (; is_list(type) && field.depth < ORTHANT_MAX_LIST_DEPTH; type = type->children[0]) field.depth++;
     const char *format = strcmp(type->format, "u") == 0 ? "U" : type->format;
     while (field.dtype < ORTHANT_DTYPE_COUNT && strcmp(format, ort_arrow_format(field.dtype)) != 0) field.dtype++;
     if (field.dtype == ORTHANT_DTYPE_COUNT || type->dictionary)
         ort_raise(
-            work, ORTHANT_INVALID,
+            scope, ORTHANT_INVALID,
             "column '%s' has the Arrow format '%s'%s; a column holds bools, numbers or strings, inside at most %d lists",
             field.name, format, type->dictionary ? " with a dictionary" : "", ORTHANT_MAX_LIST_DEPTH);
     return field;
 }
 
-ort_arrow_import *ort_arrow_import_open(ort_work *work, struct ArrowArrayStream *stream) {
-    ort_arrow_import *self = ort_work_copy(work, &(ort_arrow_import){work, stream}, sizeof *self);
-    ort_work_defer(work, release, self);
+ort_arrow_import *ort_arrow_import_open(ort_scope *scope, struct ArrowArrayStream *stream) {
+    ort_arrow_import *self = ort_scope_copy(scope, &(ort_arrow_import){scope, stream}, sizeof *self);
+    ort_scope_defer(scope, release, self);
     check(self, stream->get_schema(stream, &self->schema));
     if (strcmp(self->schema.format, "+s") != 0)
-        ort_raise(work, ORTHANT_INVALID, "the stream must hold record batches, not '%s'", self->schema.format);
+        ort_raise(scope, ORTHANT_INVALID, "the stream must hold record batches, not '%s'", self->schema.format);
     size_t count = (size_t)self->schema.n_children;
-    ort_field *fields = ort_work_zeroed(work, count, sizeof *fields);
-    for (size_t i = 0; i < count; i++) fields[i] = field_of(work, self->schema.children[i]);
-    self->note = note_in(work, &self->schema);
-    self->batch = (ort_batch){count, fields, ort_work_zeroed(work, count, sizeof(ort_field_data))};
+    ort_field *fields = ort_scope_zeroed(scope, count, sizeof *fields);
+    for (size_t i = 0; i < count; i++) fields[i] = field_of(scope, self->schema.children[i]);
+    self->note = note_in(scope, &self->schema);
+    self->batch = (ort_batch){count, fields, ort_scope_zeroed(scope, count, sizeof(ort_field_data))};
     return self;
 }
 
@@ -85,7 +85,7 @@ typedef struct span {
 } span;
 
 static void *room(ort_arrow_import *self, size_t size) {
-    return ort_trap_memory(&self->work->trap, ort_arena_zeroed(&self->converted, size));
+    return ort_trap_memory(&self->scope->trap, ort_arena_zeroed(&self->converted, size));
 }
 
 static bool bit_at(const uint8_t *bits, size_t i) { return bits[i / 8] >> i % 8 & 1; }
@@ -104,7 +104,7 @@ static const int64_t *take_offsets(ort_arrow_import *self, const char *name, con
         int64_t offset = wide ? ((const int64_t *)given)[part->first + i] : ((const int32_t *)given)[part->first + i];
         if (!i) base = offset;
         if (offset < 0 || (i && offset - base < offsets[i - 1]))
-            ort_raise(self->work, ORTHANT_BAD_DATA, "the offsets of column '%s' do not rise", name);
+            ort_raise(self->scope, ORTHANT_BAD_DATA, "the offsets of column '%s' do not rise", name);
         offsets[i] = offset - base;
     }
     self->batch.bytes += part->count * sizeof *offsets;
@@ -114,7 +114,7 @@ static const int64_t *take_offsets(ort_arrow_import *self, const char *name, con
 
 static span within(const ort_arrow_import *self, const char *name, const struct ArrowArray *array, span part) {
     if (part.first + part.count > (size_t)array->length)
-        ort_raise(self->work, ORTHANT_BAD_DATA, "column '%s' has fewer items than its rows need", name);
+        ort_raise(self->scope, ORTHANT_BAD_DATA, "column '%s' has fewer items than its rows need", name);
     return (span){part.first + (size_t)array->offset, part.count};
 }
 
@@ -123,7 +123,7 @@ static void check_text(const ort_arrow_import *self, const char *name, const ort
     for (size_t i = 0; i < count; i++) {
         size_t size = (size_t)(ends[i + 1] - ends[i]);
         if (ort_text_valid_prefix(data->text + ends[i], size) < size)
-            ort_raise(self->work, ORTHANT_BAD_DATA, "column '%s' holds text that is not UTF-8", name);
+            ort_raise(self->scope, ORTHANT_BAD_DATA, "column '%s' holds text that is not UTF-8", name);
     }
 }
 
@@ -139,7 +139,7 @@ static ort_field_data take_column(ort_arrow_import *self, size_t number) {
         const int64_t *offsets = take_offsets(self, field->name, array->buffers[1], type->format[1] == 'L', &part);
         for (size_t i = 0; validity && i < lists; i++)
             if (!bit_at(validity, i) && offsets[i + 1] > offsets[i])
-                ort_raise(self->work, ORTHANT_BAD_DATA, "column '%s' has a null list that is not empty", field->name);
+                ort_raise(self->scope, ORTHANT_BAD_DATA, "column '%s' has a null list that is not empty", field->name);
         data.offsets[level] = offsets;
         part = within(self, field->name, array = array->children[0], part);
     }
@@ -163,7 +163,7 @@ static ort_field_data take_column(ort_arrow_import *self, size_t number) {
 const ort_batch *ort_arrow_import_next(ort_arrow_import *import) {
     do {
         release_batch(import);
-        ORTHANT_DO(import->work, ort_check_interrupt(ort_work_error(import->work)));
+        ORTHANT_DO(import->scope, ort_check_interrupt(ort_scope_error(import->scope)));
         check(import, import->stream->get_next(import->stream, &import->array));
         if (!import->array.release) return NULL;
     } while (!import->array.length);

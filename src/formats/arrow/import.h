@@ -7,7 +7,7 @@
 #include "orthant_arrow.h"
 
 typedef struct ort_arrow_import {
-    ort_work *work;
+    ort_scope *scope;
     struct ArrowArrayStream *stream;
     struct ArrowSchema schema;
     struct ArrowArray array;
@@ -16,7 +16,7 @@ typedef struct ort_arrow_import {
     ort_arena converted; /* for the current batch */
 } ort_arrow_import;
 
-/* Reads the schema into `batch`. The stream is borrowed until the work ends. */
-ort_arrow_import *ort_arrow_import_open(ort_work *work, struct ArrowArrayStream *stream);
+/* Reads the schema into `batch`. The stream is borrowed until the scope ends. */
+ort_arrow_import *ort_arrow_import_open(ort_scope *scope, struct ArrowArrayStream *stream);
 /* Valid until the next call. NULL at the end. */
 const ort_batch *ort_arrow_import_next(ort_arrow_import *import);

@@ -50,7 +50,7 @@ void ort_array_file_close(ort_array_file *file) {
     free(file);
 }
 
-ort_box ort_array_whole(const ort_array_file *file, const ort_array *array) {
+ort_box ort_array_whole(const ort_array_file *file, const ort_file_array *array) {
     ort_box whole = {.cells = 1};
     for (unsigned d = 0; d < array->rank; d++)
         whole.cells *= whole.size[d] = ort_array_dimensions(file)[array->dimensions[d]].length;
@@ -96,7 +96,7 @@ ort_status ort_array_file_add_dimension(ort_array_file *file, const char *group,
     return ort_buffer_status(&file->dimensions, err);
 }
 
-ort_status ort_array_file_add(ort_array_file *file, ort_array array, ort_error *err) {
+ort_status ort_array_file_add(ort_array_file *file, ort_file_array array, ort_error *err) {
     array.name = free_name(file, &file->array_names, &file->arrays, sizeof array,
                            ort_array_file_join(file, array.group, array.name));
     if (array.name) ort_buffer_add(&file->arrays, &array, sizeof array);

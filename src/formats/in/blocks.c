@@ -21,7 +21,7 @@ typedef struct block {
 
 typedef struct ort_blocks {
     ort_array_file *file;
-    const ort_array *array;
+    const ort_file_array *array;
     unsigned along;
     size_t cell_size;
     ort_box whole;
@@ -144,7 +144,7 @@ static ort_status read_block(ort_blocks *self, const ort_box *tile, const ort_ce
 
 /* The least that is worth reading at once. Of a contiguous array, that is a cell, unless a box takes a short run from
  * each of its long series: then it is a good stretch of one. */
-static void find_unit(const ort_array *array, unsigned along, const ort_box *whole, const ort_box *box,
+static void find_unit(const ort_file_array *array, unsigned along, const ort_box *whole, const ort_box *box,
                       uint64_t *unit) {
     uint64_t step_bytes = ort_dtype_size(array->dtype);
     for (unsigned d = along + 1; d < array->rank; d++) step_bytes *= whole->size[d];
@@ -164,7 +164,7 @@ static bool cuts_no_unit(unsigned rank, const uint64_t *unit, const ort_box *who
     return true;
 }
 
-static ort_status start(ort_array_file *file, const ort_array *array, unsigned along, const uint64_t *unit,
+static ort_status start(ort_array_file *file, const ort_file_array *array, unsigned along, const uint64_t *unit,
                         ort_error *err) {
     ort_blocks *self = file->blocks = malloc(sizeof *self);
     if (!self) return ort_no_memory(err);
@@ -189,8 +189,8 @@ static ort_status start(ort_array_file *file, const ort_array *array, unsigned a
     return ort_no_memory(err);
 }
 
-ort_status ort_blocks_read(ort_array_file *file, const ort_array *array, unsigned along, const ort_box *box, void *out,
-                           ort_error *err) {
+ort_status ort_blocks_read(ort_array_file *file, const ort_file_array *array, unsigned along, const ort_box *box,
+                           void *out, ort_error *err) {
     ort_array_file_wake(file);
     if (file->blocks && file->blocks->array != array) ort_blocks_free(file);
     if (!file->blocks) {

@@ -7,6 +7,6 @@
 #include "formats/in/array_file.h"
 
 /* `along` is the array's axis along which the boxes advance. */
-ORTHANT_MUST_USE ort_status ort_blocks_read(ort_array_file *file, const ort_array *array, unsigned along,
+ORTHANT_MUST_USE ort_status ort_blocks_read(ort_array_file *file, const ort_file_array *array, unsigned along,
                                             const ort_box *box, void *out, ort_error *err);
 void ort_blocks_free(ort_array_file *file);

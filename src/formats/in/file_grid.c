@@ -15,7 +15,7 @@ typedef struct file_grid {
     ort_grid grid;
     ort_array_file *file; /* the next three are in its arena, with an item for each variable */
     ort_grid_variable *variables;
-    const ort_array **arrays;
+    const ort_file_array **arrays;
     ort_decoding *decodings;
     ort_arena attributes;
     ort_hashset by_name;
@@ -24,7 +24,7 @@ typedef struct file_grid {
 static ort_status read_box(ort_grid *grid, size_t variable, const ort_box *box, void *out, uint8_t *states,
                            ort_error *err) {
     file_grid *self = (file_grid *)grid;
-    const ort_array *array = self->arrays[variable];
+    const ort_file_array *array = self->arrays[variable];
     ort_box cells = ort_box_intersect(array->rank, box, box); /* counts them, for no dimensions too */
     if (!cells.cells) return ORTHANT_OK;
     int along = ort_cf_axis_of(&self->variables[variable].facts, grid->growing);
@@ -77,7 +77,7 @@ static void add_flat_name(const ort_grid *grid, const char *group, const char *n
     ort_buffer_add(out, name, length);
 }
 
-static ort_status flatten_references(const ort_grid *grid, const ort_array *array, ort_error *err) {
+static ort_status flatten_references(const ort_grid *grid, const ort_file_array *array, ort_error *err) {
     for (const char *const *attribute = ort_cf_references; *attribute; attribute++) {
         const char *rest = ort_attribute_text(array->attributes, *attribute), *name = rest;
         if (!*rest || (!*array->group && !strchr(rest, '/'))) continue;
@@ -112,11 +112,11 @@ static ort_status list_arrays(file_grid *self, ort_error *err) {
     self->grid.dimensions = ort_array_dimensions(file);
     self->grid.dimension_count = ort_array_dimension_count(file);
     self->grid.variables = self->variables = ort_arena_zeroed(&file->arena, count * sizeof *self->variables);
-    self->arrays = ort_arena_zeroed(&file->arena, count * sizeof(ort_array *));
+    self->arrays = ort_arena_zeroed(&file->arena, count * sizeof(ort_file_array *));
     self->decodings = ort_arena_vector(&file->arena, count * sizeof *self->decodings);
     if (!self->variables || !self->arrays || !self->decodings) return ort_no_memory(err);
     for (size_t i = 0; i < count; i++) {
-        const ort_array *array = self->arrays[i] = &ort_arrays(file)[i];
+        const ort_file_array *array = self->arrays[i] = &ort_arrays(file)[i];
         self->variables[i] = (ort_grid_variable){
             array->name, .dtype = array->dtype,
             .facts = {array->rank, .file_dtype = array->of_chars ? ORTHANT_DTYPE_UINT8 : array->dtype}};
@@ -156,7 +156,7 @@ static void mark_named(const file_grid *self, size_t variable, const char *attri
 }
 
 static ort_range_use range_use(const file_grid *self, size_t variable, bool is_named_coordinate) {
-    const ort_array *array = self->arrays[variable];
+    const ort_file_array *array = self->arrays[variable];
     const char *name = array->name + strlen(array->group);
     if (array->rank == 1 && ort_cf_coordinate(&self->grid, array->dimensions[0]) == (int)variable)
         return ORTHANT_RANGE_IGNORED;

@@ -8,7 +8,7 @@
 #include "formats/in/merge/pieces.h"
 #include "formats/out/attributes.h"
 
-static const ort_piece *piece_at(const ort_merge *self, size_t variable, const ort_box *box) {
+static const ort_merge_piece *piece_at(const ort_merge *self, size_t variable, const ort_box *box) {
     int axis = ort_joined_axis(self, variable);
     if (axis < 0) return &ort_pieces(self)[ort_merged_variables(self)[variable].holder];
     const ort_step_part *owner = ort_merge_owner(self, variable, self->skipped_steps + box->start[axis]);
@@ -40,7 +40,7 @@ static ort_status read_box(ort_grid *grid, size_t shown, const ort_box *box, voi
 static bool packing(ort_grid *grid, size_t shown, const ort_box *box, double *scale, double *offset) {
     ort_merge *self = (ort_merge *)grid;
     size_t variable = self->shown[shown];
-    const ort_piece *piece = piece_at(self, variable, box);
+    const ort_merge_piece *piece = piece_at(self, variable, box);
     return piece && !piece->is_dataset &&
            piece->grid->packing(piece->grid, (size_t)ort_piece_variable(piece, variable), box, scale, offset);
 }
@@ -54,7 +54,7 @@ ort_status ort_merge_start(ort_reading *reading, ort_overlap overlap, ort_merge 
 }
 
 /* The files' times must mean what the dataset's do. One that the dataset has as a number stays a number. */
-static ort_status follow_dataset_times(ort_merge *self, const ort_piece *dataset, ort_error *err) {
+static ort_status follow_dataset_times(ort_merge *self, const ort_merge_piece *dataset, ort_error *err) {
     int axis = self->joined < 0 ? -1 : ort_cf_coordinate(dataset->grid, self->joined);
     for (size_t i = 0; i < ort_merged_count(self); i++) {
         const ort_merged_variable *merged = &ort_merged_variables(self)[i];
@@ -89,12 +89,12 @@ static ort_status follow_dataset_unpacking(ort_merge *self, ort_error *err) {
 }
 
 ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool is_dataset, ort_error *err) {
-    ort_piece *piece = ort_buffer_extend(&self->pieces, sizeof *piece);
+    ort_merge_piece *piece = ort_buffer_extend(&self->pieces, sizeof *piece);
     if (!piece) {
         grid->close(grid);
         return ort_no_memory(err);
     }
-    *piece = (ort_piece){name, grid, is_dataset};
+    *piece = (ort_merge_piece){name, grid, is_dataset};
     ORTHANT_TRY(ort_merge_global_attributes(self, piece, err));
     ORTHANT_TRY(ort_merge_names(self, piece, err));
     ORTHANT_TRY(ort_merge_axes(self, piece, err));
@@ -104,12 +104,12 @@ ort_status ort_merge_add(ort_merge *self, const char *name, ort_grid *grid, bool
     return follow_dataset_unpacking(self, err);
 }
 
-static ort_status check_nothing_moves(const ort_merge *self, const ort_piece *dataset, ort_error *err) {
+static ort_status check_nothing_moves(const ort_merge *self, const ort_merge_piece *dataset, ort_error *err) {
     for (uint64_t step = 0; step < dataset->steps; step++) {
         bool stays = false;
         for (size_t i = self->first_part[step]; i < self->first_part[step + 1]; i++)
             stays |= !self->parts[i].piece && self->parts[i].index == step;
-        const ort_piece *early = &ort_pieces(self)[self->parts[self->first_part[step]].piece];
+        const ort_merge_piece *early = &ort_pieces(self)[self->parts[self->first_part[step]].piece];
         if (!stays && early == dataset)
             return ort_fail(err, ORTHANT_BAD_DATA, "the steps of '%s' are not in rising order, so none can be appended",
                             dataset->name);
@@ -124,7 +124,7 @@ static ort_status check_nothing_moves(const ort_merge *self, const ort_piece *da
 }
 
 static ort_status choose_outcome(ort_merge *self, ort_merge_outcome *outcome, ort_error *err) {
-    const ort_piece *dataset = ort_pieces(self);
+    const ort_merge_piece *dataset = ort_pieces(self);
     *outcome = ORTHANT_MERGE_WHOLE;
     if (!dataset->is_dataset) return ORTHANT_OK;
     bool grows = dataset->grid->growing >= 0 && ort_merged_dimensions(self)[self->joined].length > dataset->steps;

@@ -47,7 +47,7 @@ static ort_status ask(const ort_array_file *file, json_t *request, json_t **note
     return status;
 }
 
-static ort_status take_cells(const ort_array_file *file, const ort_array *array, const json_t *note, size_t count,
+static ort_status take_cells(const ort_array_file *file, const ort_file_array *array, const json_t *note, size_t count,
                              void *out, ort_error *err) {
     size_t bytes = count * ort_dtype_size(array->dtype);
     const json_t *strings = json_object_get(note, "strings");
@@ -69,7 +69,7 @@ static json_t *list_of(const uint64_t *numbers, unsigned count) {
     return list;
 }
 
-static ort_status read_cells(ort_array_file *file, const ort_array *array, const ort_box *box, void *out,
+static ort_status read_cells(ort_array_file *file, const ort_file_array *array, const ort_box *box, void *out,
                              ort_error *err) {
     json_t *note = NULL,
            *request = json_pack("{sssoso}", "key", array->address, "start", list_of(box->start, array->rank), "size",
@@ -85,7 +85,7 @@ static uint64_t number_at(const json_t *record, const char *key, size_t index) {
 }
 
 static ort_status add_array(ort_array_file *file, const json_t *record, ort_error *err) {
-    ort_array array = {
+    ort_file_array array = {
         ort_attribute_text(record, "name"), ort_array_file_join(file, "", ort_attribute_text(record, "group")),
         json_object_get(record, "attributes"), .rank = (unsigned)json_array_size(json_object_get(record, "dimensions")),
         .address = ort_array_file_join(file, "", ort_attribute_text(record, "key"))};

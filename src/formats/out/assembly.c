@@ -28,22 +28,22 @@ static ort_status read_variable(ort_grid *grid, size_t variable, const ort_box *
 
 static void release(void *thing) { ort_hashset_free(&((ort_assembly *)thing)->by_name); }
 
-ort_assembly *ort_assembly_make(ort_work *work, const char *attributes) {
+ort_assembly *ort_assembly_make(ort_scope *scope, const char *attributes) {
     ort_assembly self = {{attributes, .growing = -1, .read = read_variable},
-                         work,
-                         ort_work_buffer(work),
-                         ort_work_buffer(work),
-                         ort_work_buffer(work),
-                         ort_work_buffer(work),
-                         ort_work_strings(work)};
-    ort_assembly *made = ort_work_copy(work, &self, sizeof self);
+                         scope,
+                         ort_scope_buffer(scope),
+                         ort_scope_buffer(scope),
+                         ort_scope_buffer(scope),
+                         ort_scope_buffer(scope),
+                         ort_scope_strings(scope)};
+    ort_assembly *made = ort_scope_copy(scope, &self, sizeof self);
     made->grid.by_name = &made->by_name;
-    ort_work_defer(work, release, made);
+    ort_scope_defer(scope, release, made);
     return made;
 }
 
-static void *append(ort_work *work, ort_buffer *list, const void *item, size_t size) {
-    memcpy(ort_trap_memory(&work->trap, ort_buffer_extend(list, size)), item, size);
+static void *append(ort_scope *scope, ort_buffer *list, const void *item, size_t size) {
+    memcpy(ort_trap_memory(&scope->trap, ort_buffer_extend(list, size)), item, size);
     return list->bytes;
 }
 
@@ -52,9 +52,9 @@ uint16_t ort_assembly_dimension(ort_assembly *assembly, const char *name, uint64
     int known = ort_cf_find_dimension(grid, name);
     if (known >= 0) return (uint16_t)known;
     if (grid->dimension_count == UINT16_MAX)
-        ort_raise(assembly->work, ORTHANT_INVALID, "the grid is past the limit of %d dimensions", UINT16_MAX);
+        ort_raise(assembly->scope, ORTHANT_INVALID, "the grid is past the limit of %d dimensions", UINT16_MAX);
     grid->dimensions =
-        append(assembly->work, assembly->dimensions, &(ort_dimension){name, length}, sizeof(ort_dimension));
+        append(assembly->scope, assembly->dimensions, &(ort_dimension){name, length}, sizeof(ort_dimension));
     return (uint16_t)grid->dimension_count++;
 }
 
@@ -70,15 +70,15 @@ ort_grid_variable ort_assembly_adopt(ort_assembly *assembly, const ort_grid *gri
 void ort_assembly_add(ort_assembly *assembly, ort_grid_variable variable, ort_box_reader read, void *context) {
     ort_grid *grid = &assembly->grid;
     if (ort_grid_find(grid, variable.name) >= 0)
-        ort_raise(assembly->work, ORTHANT_INVALID, "two variables would be called '%s'; rename one", variable.name);
+        ort_raise(assembly->scope, ORTHANT_INVALID, "two variables would be called '%s'; rename one", variable.name);
     if (!variable.attributes) variable.attributes = "";
     if (!variable.facts.file_dtype) variable.facts.file_dtype = variable.dtype;
     variable.facts.position = (unsigned)grid->variable_count;
-    append(assembly->work, assembly->sources, &(source){read, context}, sizeof(source));
-    grid->variables = append(assembly->work, assembly->variables, &variable, sizeof variable);
+    append(assembly->scope, assembly->sources, &(source){read, context}, sizeof(source));
+    grid->variables = append(assembly->scope, assembly->variables, &variable, sizeof variable);
     if (!ort_hashset_add(&assembly->by_name, ort_hash_bytes(variable.name, strlen(variable.name)),
                          ++grid->variable_count))
-        ORTHANT_DO(assembly->work, ort_no_memory(ort_work_error(assembly->work)));
+        ORTHANT_DO(assembly->scope, ort_no_memory(ort_scope_error(assembly->scope)));
 }
 
 void ort_assembly_refill(ort_assembly *assembly, size_t variable, ort_dtype dtype, ort_box_reader read, void *context) {
@@ -112,7 +112,7 @@ static ort_status read_array(void *context, const ort_box *box, void *out, uint8
 void ort_assembly_add_array(ort_assembly *assembly, ort_grid_variable variable, const void *values) {
     array from = {values, ort_dtype_size(variable.dtype), variable.facts.rank,
                   ort_grid_whole(&assembly->grid, &variable.facts)};
-    ort_assembly_add(assembly, variable, read_array, ort_work_copy(assembly->work, &from, sizeof from));
+    ort_assembly_add(assembly, variable, read_array, ort_scope_copy(assembly->scope, &from, sizeof from));
 }
 
 typedef struct loan {
@@ -127,7 +127,7 @@ static ort_status read_loan(void *context, const ort_box *box, void *out, uint8_
 
 void ort_assembly_borrow(ort_assembly *assembly, ort_grid *grid, size_t variable) {
     ort_assembly_add(assembly, ort_assembly_adopt(assembly, grid, grid->variables[variable]), read_loan,
-                     ort_work_copy(assembly->work, &(loan){grid, variable}, sizeof(loan)));
+                     ort_scope_copy(assembly->scope, &(loan){grid, variable}, sizeof(loan)));
 }
 
 int ort_grid_find(const ort_grid *grid, const char *name) {
@@ -179,23 +179,23 @@ void ort_next_slab(const ort_box *whole, unsigned rank, const ort_box *first, or
     slab->cells = 0;
 }
 
-static ort_values read_after(ort_work *work, ort_grid *grid, size_t variable, const ort_box *box, size_t room,
+static ort_values read_after(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, size_t room,
                              ort_buffer *into) {
     ort_dtype dtype = grid->variables[variable].dtype;
     size_t bytes = box->cells * ort_dtype_size(dtype);
-    uint8_t *data = (uint8_t *)ort_trap_memory(&work->trap, ort_buffer_reset(into, room + bytes + box->cells)) + room;
+    uint8_t *data = (uint8_t *)ort_trap_memory(&scope->trap, ort_buffer_reset(into, room + bytes + box->cells)) + room;
     uint8_t *states = ort_dtype_read_as(dtype) == ORTHANT_FLOAT ? NULL : data + bytes;
-    ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
-    if (box->cells) ORTHANT_DO(work, grid->read(grid, variable, box, data, states, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
+    if (box->cells) ORTHANT_DO(scope, grid->read(grid, variable, box, data, states, ort_scope_error(scope)));
     return (ort_values){dtype, box->cells, data, states};
 }
 
-ort_values ort_grid_read_box(ort_work *work, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into) {
-    return read_after(work, grid, variable, box, 0, into);
+ort_values ort_grid_read_box(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into) {
+    return read_after(scope, grid, variable, box, 0, into);
 }
 
-double *ort_grid_read_floats(ort_work *work, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into) {
-    ort_values values = read_after(work, grid, variable, box, box->cells * sizeof(double), into);
+double *ort_grid_read_floats(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into) {
+    ort_values values = read_after(scope, grid, variable, box, box->cells * sizeof(double), into);
     double *floats = (double *)into->bytes;
     (void)ort_values_convert(&values, ORTHANT_DTYPE_FLOAT64, floats); /* large ints round, as in a query */
     for (size_t i = 0; values.states && i < values.count; i++)

@@ -11,13 +11,13 @@ typedef ort_status (*ort_box_reader)(void *context, const ort_box *box, void *ou
 
 typedef struct ort_assembly {
     ort_grid grid;
-    ort_work *work;
+    ort_scope *scope;
     ort_buffer *dimensions, *variables, *sources, *states;
     ort_strings *strings;
     ort_hashset by_name;
 } ort_assembly;
 
-ort_assembly *ort_assembly_make(ort_work *work, const char *attributes);
+ort_assembly *ort_assembly_make(ort_scope *scope, const char *attributes);
 /* The number of the dimension of that name, which is added if it is new. */
 uint16_t ort_assembly_dimension(ort_assembly *assembly, const char *name, uint64_t length);
 /* A variable of another grid, with its dimensions numbered as the assembly's. Those that are new are added. */
@@ -51,6 +51,6 @@ ort_box ort_first_tile(const ort_box *whole, unsigned rank, uint64_t cells);
 void ort_next_slab(const ort_box *whole, unsigned rank, const ort_box *first, ort_box *slab);
 
 /* Valid until `into` changes. */
-ort_values ort_grid_read_box(ort_work *work, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);
+ort_values ort_grid_read_box(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);
 /* The same for numbers, as float64. */
-double *ort_grid_read_floats(ort_work *work, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);
+double *ort_grid_read_floats(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);

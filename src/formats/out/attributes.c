@@ -22,13 +22,13 @@ static void read_number(const json_t *number, ort_dtype dtype, void *out) {
     else memcpy(out, &bits, ort_dtype_size(dtype));
 }
 
-ort_values ort_attribute_numbers(ort_work *work, const json_t *attribute) {
+ort_values ort_attribute_numbers(ort_scope *scope, const json_t *attribute) {
     const json_t *list = json_object_get(attribute, "values");
     ort_dtype dtype = json_is_integer(attribute) ? ORTHANT_DTYPE_INT64
                       : json_is_real(attribute)  ? ORTHANT_DTYPE_FLOAT64
                                                 : numeric_dtype(json_string_value(json_object_get(attribute, "dtype")));
     size_t count = !dtype ? 0 : json_is_number(attribute) ? 1 : json_array_size(list), size = ort_dtype_size(dtype);
-    uint8_t *data = ort_work_zeroed(work, count, size);
+    uint8_t *data = ort_scope_zeroed(scope, count, size);
     for (size_t i = 0; i < count; i++) read_number(list ? json_array_get(list, i) : attribute, dtype, data + i * size);
     return (ort_values){dtype, count, data};
 }
@@ -46,28 +46,28 @@ void ort_drop_references(json_t *attributes) {
     json_object_del(attributes, "path");
 }
 
-void ort_declare_nan_missing(ort_work *work, ort_grid_variable *variable) {
+void ort_declare_nan_missing(ort_scope *scope, ort_grid_variable *variable) {
     ort_dtype stored = variable->facts.file_dtype ? variable->facts.file_dtype : variable->dtype;
-    json_t *attributes = ort_work_parse(work, variable->attributes);
+    json_t *attributes = ort_scope_parse(scope, variable->attributes);
     if (ort_dtype_read_as(stored) != ORTHANT_FLOAT || json_object_get(attributes, "_FillValue") ||
         json_object_get(attributes, "missing_value"))
         return;
-    ort_work_set(work, attributes, "_FillValue",
-                 json_pack("{sss[s]}", "dtype", ort_dtype_name(stored), "values", "nan"));
-    variable->attributes = ort_work_dump(work, attributes);
+    ort_scope_set(scope, attributes, "_FillValue",
+                  json_pack("{sss[s]}", "dtype", ort_dtype_name(stored), "values", "nan"));
+    variable->attributes = ort_scope_dump(scope, attributes);
 }
 
-void ort_state_lossy(ort_work *work, const char **attributes, const char *lossy) {
+void ort_state_lossy(ort_scope *scope, const char **attributes, const char *lossy) {
     if (!lossy) return;
-    json_t *marked = ort_work_parse(work, *attributes);
-    ort_work_set(work, marked, "lossy", json_string(lossy));
-    if (!ort_join_lossy_marks(marked, ort_work_parse(work, *attributes)))
-        ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
-    *attributes = ort_work_dump(work, marked);
+    json_t *marked = ort_scope_parse(scope, *attributes);
+    ort_scope_set(scope, marked, "lossy", json_string(lossy));
+    if (!ort_join_lossy_marks(marked, ort_scope_parse(scope, *attributes)))
+        ORTHANT_DO(scope, ort_no_memory(ort_scope_error(scope)));
+    *attributes = ort_scope_dump(scope, marked);
 }
 
-int ort_grid_bounds(ort_work *work, const ort_grid *grid, size_t coordinate) {
-    const json_t *attributes = ort_work_parse(work, grid->variables[coordinate].attributes);
+int ort_grid_bounds(ort_scope *scope, const ort_grid *grid, size_t coordinate) {
+    const json_t *attributes = ort_scope_parse(scope, grid->variables[coordinate].attributes);
     int found = ort_grid_find(grid, json_string_value(json_object_get(attributes, "bounds")));
     if (found < 0) return -1;
     const ort_variable_facts *facts = &grid->variables[found].facts;
@@ -77,14 +77,14 @@ int ort_grid_bounds(ort_work *work, const ort_grid *grid, size_t coordinate) {
     return fits ? found : -1;
 }
 
-void ort_describe_time(ort_work *work, ort_grid_variable *variable, ort_clock clock) {
-    json_t *attributes = ort_work_parse(work, variable->attributes);
+void ort_describe_time(ort_scope *scope, ort_grid_variable *variable, ort_clock clock) {
+    json_t *attributes = ort_scope_parse(scope, variable->attributes);
     if (!json_object_get(attributes, "units")) {
         clock = (ort_clock){clock.calendar, .seconds = 1};
-        ort_work_set(work, attributes, "units", json_string("seconds since 1970-01-01"));
-        ort_work_set(work, attributes, "calendar", json_string(ort_calendar_name(clock.calendar)));
+        ort_scope_set(scope, attributes, "units", json_string("seconds since 1970-01-01"));
+        ort_scope_set(scope, attributes, "calendar", json_string(ort_calendar_name(clock.calendar)));
     }
-    variable->attributes = ort_work_dump(work, attributes);
+    variable->attributes = ort_scope_dump(scope, attributes);
     variable->facts.role = ORTHANT_TIME;
     variable->facts.clock = clock;
 }

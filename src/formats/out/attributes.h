@@ -6,20 +6,20 @@
 #include "formats/in/attributes.h"
 
 /* The numbers of an attribute, in their own type. None if it is NULL or not numeric. */
-ort_values ort_attribute_numbers(ort_work *work, const json_t *attribute);
+ort_values ort_attribute_numbers(ort_scope *scope, const json_t *attribute);
 
 /* Removes what describes how a file stored the values: packing, fills and ranges. */
 void ort_drop_storage_attributes(json_t *attributes);
 /* Removes what names other variables, or the place in a file. */
 void ort_drop_references(json_t *attributes);
 /* Says that NaN marks the missing cells of a float variable that names no other mark. CDO needs to be told. */
-void ort_declare_nan_missing(ort_work *work, ort_grid_variable *variable);
+void ort_declare_nan_missing(ort_scope *scope, ort_grid_variable *variable);
 
 /* Sets the attribute `lossy`, unless that is NULL: the text of ort_program's field of that name. */
-void ort_state_lossy(ort_work *work, const char **attributes, const char *lossy);
+void ort_state_lossy(ort_scope *scope, const char **attributes, const char *lossy);
 
 /* The variable with the bounds of a coordinate, or -1. */
-int ort_grid_bounds(ort_work *work, const ort_grid *grid, size_t coordinate);
+int ort_grid_bounds(ort_scope *scope, const ort_grid *grid, size_t coordinate);
 
 /* Makes `variable` a time that counts as `clock` does, or in seconds since 1970 if its attributes have no units. */
-void ort_describe_time(ort_work *work, ort_grid_variable *variable, ort_clock clock);
+void ort_describe_time(ort_scope *scope, ort_grid_variable *variable, ort_clock clock);

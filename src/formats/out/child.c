@@ -25,49 +25,49 @@
 enum { ZARR_CHUNK_CELLS = 1 << 19, READ_BYTES = 4096 };
 
 typedef struct child {
-    ort_work *work;
+    ort_scope *scope;
     ort_python python;
 } child;
 
 static void stop(void *thing) { ort_python_stop(&((child *)thing)->python); }
 
 static void hear_answer(child *self) {
-    ort_work *work = self->work;
-    ort_buffer *text = ort_work_buffer(work);
+    ort_scope *scope = self->scope;
+    ort_buffer *text = ort_scope_buffer(scope);
     for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) {
         char piece[READ_BYTES];
-        ORTHANT_DO(work, ort_check_interrupt(ort_work_error(work)));
+        ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
         if ((got = read(self->python.socket, piece, sizeof piece)) > 0) ort_buffer_add(text, piece, (size_t)got);
     }
-    ORTHANT_DO(work, ort_python_finish(&self->python, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_python_finish(&self->python, ort_scope_error(scope)));
     json_t *answer = json_loadb((const char *)text->bytes, text->size, 0, NULL);
-    if (!answer) ort_raise(work, ORTHANT_IO, "the child Python gave no answer");
-    const json_t *messages = json_object_get(ort_work_json(work, answer), "messages");
+    if (!answer) ort_raise(scope, ORTHANT_IO, "the child Python gave no answer");
+    const json_t *messages = json_object_get(ort_scope_json(scope, answer), "messages");
     const char *error = json_string_value(json_object_get(answer, "error"));
-    if (error) ort_raise(work, ORTHANT_IO, "%s", error);
+    if (error) ort_raise(scope, ORTHANT_IO, "%s", error);
     for (size_t i = 0; i < json_array_size(messages); i++)
-        ort_work_say(work, "%s", json_string_value(json_array_get(messages, i)));
+        ort_scope_say(scope, "%s", json_string_value(json_array_get(messages, i)));
 }
 
 static void send_frame(child *self, const void *bytes, uint64_t size) {
     if (ort_python_send(&self->python, &size, sizeof size) && ort_python_send(&self->python, bytes, size)) return;
     hear_answer(self);
-    ort_raise(self->work, ORTHANT_IO, "the child Python stopped early");
+    ort_raise(self->scope, ORTHANT_IO, "the child Python stopped early");
 }
 
 /* Takes the reference. */
 static void send_note(child *self, json_t *note) {
-    const char *text = ort_work_dump(self->work, ort_work_json(self->work, note));
+    const char *text = ort_scope_dump(self->scope, ort_scope_json(self->scope, note));
     send_frame(self, text, strlen(text));
 }
 
-static child *start(ort_work *work, const char *path, const char *format, const char *attributes) {
-    child *self = ort_work_copy(work, &(child){work}, sizeof *self);
-    ort_work_defer(work, stop, self);
-    ORTHANT_DO(work, ort_python_start("orthant.writers", NULL, &self->python, ort_work_error(work)));
+static child *start(ort_scope *scope, const char *path, const char *format, const char *attributes) {
+    child *self = ort_scope_copy(scope, &(child){scope}, sizeof *self);
+    ort_scope_defer(scope, stop, self);
+    ORTHANT_DO(scope, ort_python_start("orthant.writers", NULL, &self->python, ort_scope_error(scope)));
     send_frame(self, path, strlen(path));
-    send_note(self, json_pack("{sssisO}", "format", format, "threads", ort_thread_count(work->threads), "attributes",
-                              ort_work_parse(work, attributes)));
+    send_note(self, json_pack("{sssisO}", "format", format, "threads", ort_thread_count(scope->threads), "attributes",
+                              ort_scope_parse(scope, attributes)));
     return self;
 }
 
@@ -77,17 +77,17 @@ static void finish(child *self) {
 }
 
 static void send_table(child *self, ort_rows *rows) {
-    ort_work *work = self->work;
+    ort_scope *scope = self->scope;
     const ort_rows_column *end = rows->columns + rows->column_count;
-    json_t *columns = ort_work_json(work, json_array());
+    json_t *columns = ort_scope_json(scope, json_array());
     for (const ort_rows_column *column = rows->columns; column < end; column++)
-        ort_work_append(work, columns,
-                        json_pack("{sssssisIsbsbsO}", "name", column->field.name, "dtype",
-                                  ort_dtype_name(column->field.dtype), "depth", (int)column->field.depth, "digest",
-                                  (json_int_t)column->digest, "stray", column->is_stray, "wide", column->is_wide,
-                                  "attributes", ort_work_parse(work, column->field.attributes)));
+        ort_scope_append(scope, columns,
+                         json_pack("{sssssisIsbsbsO}", "name", column->field.name, "dtype",
+                                   ort_dtype_name(column->field.dtype), "depth", (int)column->field.depth, "digest",
+                                   (json_int_t)column->digest, "stray", column->is_stray, "wide", column->is_wide,
+                                   "attributes", ort_scope_parse(scope, column->field.attributes)));
     send_note(self,
-              json_pack("{sssOsOsO?sb}", "table", rows->name, "attributes", ort_work_parse(work, rows->attributes),
+              json_pack("{sssOsOsO?sb}", "table", rows->name, "attributes", ort_scope_parse(scope, rows->attributes),
                         "columns", columns, "edges", rows->edges, "of_results", rows->is_of_results));
     for (const ort_batch *batch; (batch = ort_rows_next(rows));) {
         send_note(self, json_pack("{sI}", "rows", (json_int_t)batch->rows));
@@ -100,15 +100,15 @@ static void send_table(child *self, ort_rows *rows) {
     }
 }
 
-void ort_write_tables(ort_work *work, const char *path, const char *format, ort_rows *const *tables, size_t count) {
-    child *self = start(work, path, format, NULL);
+void ort_write_tables(ort_scope *scope, const char *path, const char *format, ort_rows *const *tables, size_t count) {
+    child *self = start(scope, path, format, NULL);
     for (size_t i = 0; i < count; i++) send_table(self, tables[i]);
     finish(self);
 }
 
-static json_t *list_of(ort_work *work, const uint64_t *numbers, unsigned count) {
-    json_t *list = ort_work_json(work, json_array());
-    for (unsigned i = 0; i < count; i++) ort_work_append(work, list, json_integer((json_int_t)numbers[i]));
+static json_t *list_of(ort_scope *scope, const uint64_t *numbers, unsigned count) {
+    json_t *list = ort_scope_json(scope, json_array());
+    for (unsigned i = 0; i < count; i++) ort_scope_append(scope, list, json_integer((json_int_t)numbers[i]));
     return list;
 }
 
@@ -120,31 +120,31 @@ static void send_values(child *self, const ort_values *values, ort_buffer *text)
         ort_buffer_add(text, ort_string_text(strings[i].s), ort_string_size(strings[i].s));
         strings[i].i = (int64_t)text->size;
     }
-    ORTHANT_DO(self->work, ort_buffer_status(text, ort_work_error(self->work)));
+    ORTHANT_DO(self->scope, ort_buffer_status(text, ort_scope_error(self->scope)));
     send_frame(self, values->data, values->count * ort_dtype_size(values->dtype));
     send_frame(self, text->bytes, text->size);
 }
 
-void ort_write_zarr(ort_work *work, const char *path, ort_grid *grid) {
-    child *self = start(work, path, "zarr", grid->attributes);
-    ort_buffer *room = ort_work_buffer(work), *text = ort_work_buffer(work);
+void ort_write_zarr(ort_scope *scope, const char *path, ort_grid *grid) {
+    child *self = start(scope, path, "zarr", grid->attributes);
+    ort_buffer *room = ort_scope_buffer(scope), *text = ort_scope_buffer(scope);
     for (size_t i = 0; i < grid->variable_count; i++) {
         const ort_grid_variable *variable = &grid->variables[i];
         unsigned rank = variable->facts.rank;
         ort_box whole = ort_grid_whole(grid, &variable->facts),
                 first = ort_first_tile(&whole, rank, ORTHANT_TILE_CELLS);
-        json_t *names = ort_work_json(work, json_array());
+        json_t *names = ort_scope_json(scope, json_array());
         for (unsigned d = 0; d < rank; d++)
-            ort_work_append(work, names, json_string(grid->dimensions[variable->facts.dimensions[d]].name));
+            ort_scope_append(scope, names, json_string(grid->dimensions[variable->facts.dimensions[d]].name));
         ort_box chunk = ort_first_slab(&first, rank, ZARR_CHUNK_CELLS);
-        send_note(self,
-                  json_pack("{sssssOsOsOsO}", "variable", variable->name, "dtype", ort_dtype_name(variable->dtype),
-                            "dimensions", names, "shape", list_of(work, whole.size, rank), "chunks",
-                            list_of(work, chunk.size, rank), "attributes", ort_work_parse(work, variable->attributes)));
+        send_note(self, json_pack("{sssssOsOsOsO}", "variable", variable->name, "dtype",
+                                  ort_dtype_name(variable->dtype), "dimensions", names, "shape",
+                                  list_of(scope, whole.size, rank), "chunks", list_of(scope, chunk.size, rank),
+                                  "attributes", ort_scope_parse(scope, variable->attributes)));
         for (ort_box tile = first; tile.cells; ort_next_slab(&whole, rank, &first, &tile)) {
-            ort_values values = ort_grid_read_box(work, grid, i, &tile, room);
-            send_note(self, json_pack("{sOsO}", "start", list_of(work, tile.start, rank), "shape",
-                                      list_of(work, tile.size, rank)));
+            ort_values values = ort_grid_read_box(scope, grid, i, &tile, room);
+            send_note(self, json_pack("{sOsO}", "start", list_of(scope, tile.start, rank), "shape",
+                                      list_of(scope, tile.size, rank)));
             send_values(self, &values, text);
         }
     }
@@ -160,8 +160,8 @@ static void send_array(child *self, const ort_arrow_node *node) {
     if (node->dictionary) send_array(self, node->dictionary);
 }
 
-void ort_write_plot(ort_work *work, const char *path, const ort_arrow_node *results, size_t count) {
-    child *self = start(work, path, "plot", NULL);
+void ort_write_plot(ort_scope *scope, const char *path, const ort_arrow_node *results, size_t count) {
+    child *self = start(scope, path, "plot", NULL);
     for (size_t i = 0; i < count; i++) send_array(self, &results[i]);
     finish(self);
 }

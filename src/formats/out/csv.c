@@ -58,20 +58,20 @@ static void add_line(ort_buffer *out, const ort_rows *rows, const bool *are_digi
 
 static void close_file(void *file) { fclose(file); }
 
-void ort_write_csv(ort_work *work, const char *path, ort_rows *rows) {
+void ort_write_csv(ort_scope *scope, const char *path, ort_rows *rows) {
     ort_rows_leave_out_lists(rows, "CSV");
     FILE *file = fopen(path, "wxe");
-    if (!file) ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
-    ort_work_defer(work, close_file, file);
-    ort_buffer *text = ort_work_buffer(work);
-    bool *are_digits = ort_work_zeroed(work, rows->batch.field_count, sizeof *are_digits);
+    if (!file) ort_raise(scope, ORTHANT_IO, "%s", ort_cause(errno));
+    ort_scope_defer(scope, close_file, file);
+    ort_buffer *text = ort_scope_buffer(scope);
+    bool *are_digits = ort_scope_zeroed(scope, rows->batch.field_count, sizeof *are_digits);
     for (size_t i = 0; i < rows->batch.field_count; i++)
         are_digits[i] = ort_rows_find_column(rows, rows->batch.fields[i].name)->is_wide;
     add_line(text, rows, are_digits, NULL, 0);
     for (const ort_batch *batch = &rows->batch; batch; batch = ort_rows_next(rows), text->size = 0) {
         for (size_t row = 0; row < batch->rows; row++) add_line(text, rows, are_digits, batch, row);
-        ORTHANT_DO(work, ort_buffer_status(text, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_buffer_status(text, ort_scope_error(scope)));
         if (fwrite(text->bytes, 1, text->size, file) != text->size || fflush(file) != 0)
-            ort_raise(work, ORTHANT_IO, "%s", ort_cause(errno));
+            ort_raise(scope, ORTHANT_IO, "%s", ort_cause(errno));
     }
 }

@@ -112,14 +112,14 @@ static ort_status read_encoded(void *context, const ort_box *box, void *out, uin
     return ORTHANT_OK;
 }
 
-static void try_out(ort_work *work, encoding *self, ort_buffer *room) {
+static void try_out(ort_scope *scope, encoding *self, ort_buffer *room) {
     const ort_variable_facts *facts = &self->grid->variables[self->variable].facts;
     ort_box whole = ort_grid_whole(self->grid, facts), first = ort_first_tile(&whole, facts->rank, ORTHANT_TILE_CELLS);
     size_t bytes = first.cells * ort_dtype_size(self->to);
-    uint8_t *out = ort_trap_memory(&work->trap, ort_buffer_reset(room, bytes + first.cells));
+    uint8_t *out = ort_trap_memory(&scope->trap, ort_buffer_reset(room, bytes + first.cells));
     self->inexact = false;
     for (ort_box tile = first; tile.cells && !self->inexact; ort_next_slab(&whole, facts->rank, &first, &tile))
-        ORTHANT_DO(work, read_encoded(self, &tile, out, out + bytes, ort_work_error(work)));
+        ORTHANT_DO(scope, read_encoded(self, &tile, out, out + bytes, ort_scope_error(scope)));
 }
 
 static double number_in(const json_t *attributes, const char *key, double otherwise) {
@@ -128,8 +128,8 @@ static double number_in(const json_t *attributes, const char *key, double otherw
 }
 
 /* Adds the values that the file's type holds. */
-static void add_marks(ort_work *work, encoding *self, ort_dtype stored, const json_t *attribute) {
-    ort_values numbers = ort_attribute_numbers(work, attribute);
+static void add_marks(ort_scope *scope, encoding *self, ort_dtype stored, const json_t *attribute) {
+    ort_values numbers = ort_attribute_numbers(scope, attribute);
     for (size_t i = 0; i < numbers.count && self->mark_count < MOST_MARKS; i++) {
         ort_values one = {numbers.dtype, 1, (const uint8_t *)numbers.data + i * ort_dtype_size(numbers.dtype)};
         uint64_t *bits = &self->marks[self->mark_count];
@@ -150,26 +150,26 @@ static uint64_t default_fill(ort_dtype dtype) {
 }
 
 /* NetCDF's default fill first, then the ends of the range. */
-static bool choose_fill(ort_work *work, encoding *self, ort_buffer *room) {
+static bool choose_fill(ort_scope *scope, encoding *self, ort_buffer *room) {
     uint64_t half = (uint64_t)1 << (8 * ort_dtype_size(self->to) - 1);
     const uint64_t fills[] = {default_fill(self->to), half, half - 1, UINT64_MAX};
     self->mark_count = 1;
     for (size_t i = 0; i < ORTHANT_COUNT(fills); i++) {
         self->marks[0] = fills[i];
-        try_out(work, self, room);
+        try_out(scope, self, room);
         if (!self->inexact) return true;
     }
     return false;
 }
 
 /* Reads every value, where one could be changed or be outside a stated range. */
-static void check_values(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
+static void check_values(ort_scope *scope, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
     uint64_t first = self->marks[0];
     bool is_nan = self->to == ORTHANT_DTYPE_FLOAT32 ? isnan(*(float *)&first) : isnan(*(double *)&first);
     self->watches_range = ort_states_a_range(attributes);
     self->range = (ort_value_range){INFINITY, -INFINITY};
     if (self->packed || !is_float(self->to) || self->mark_count > is_nan || self->watches_range)
-        try_out(work, self, room);
+        try_out(scope, self, room);
     ort_value_range unpacked = self->range;
     if (self->packed && unpacked.low <= unpacked.high) {
         double ends[] = {unpack(self, unpacked.low), unpack(self, unpacked.high)};
@@ -182,32 +182,32 @@ static void check_values(ort_work *work, encoding *self, ort_dtype stored, json_
 
 /* The same, and gives whether a good value equals NetCDF's default fill, which readers mask unless another is declared.
  * They take none for bytes. */
-static bool check_undeclared(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
+static bool check_undeclared(ort_scope *scope, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
     bool may_clash =
         self->is_netcdf && !is_float(stored) && ort_dtype_size(stored) > 1 && self->mark_count < MOST_MARKS;
     if (may_clash) {
         self->marks[self->mark_count++] = default_fill(stored);
-        check_values(work, self, stored, attributes, room);
+        check_values(scope, self, stored, attributes, room);
         self->mark_count--;
         if (!self->inexact) return false;
     }
-    check_values(work, self, stored, attributes, room);
+    check_values(scope, self, stored, attributes, room);
     return may_clash;
 }
 
 /* Completes `self` and the attributes, if every value comes through. */
-static bool settle(ort_work *work, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
-    add_marks(work, self, stored, json_object_get(attributes, "_FillValue"));
+static bool settle(ort_scope *scope, encoding *self, ort_dtype stored, json_t *attributes, ort_buffer *room) {
+    add_marks(scope, self, stored, json_object_get(attributes, "_FillValue"));
     bool declared = self->mark_count;
     /* Readers disagree on a number that is spelled as text. */
     if (json_is_string(json_object_get(attributes, "missing_value"))) json_object_del(attributes, "missing_value");
-    add_marks(work, self, stored, json_object_get(attributes, "missing_value"));
+    add_marks(scope, self, stored, json_object_get(attributes, "missing_value"));
     bool clashes = false;
-    if (declared) check_values(work, self, stored, attributes, room);
-    else declared = clashes = check_undeclared(work, self, stored, attributes, room);
+    if (declared) check_values(scope, self, stored, attributes, room);
+    else declared = clashes = check_undeclared(scope, self, stored, attributes, room);
     if (self->inexact) return false;
     if ((self->has_missing || clashes) && !self->mark_count && !is_float(self->to)) {
-        if (!choose_fill(work, self, room)) return false;
+        if (!choose_fill(scope, self, room)) return false;
         /* The value of a map projection means nothing, and is usually left at the default fill. */
         declared = clashes || !json_object_get(attributes, "grid_mapping_name");
     }
@@ -215,12 +215,12 @@ static bool settle(ort_work *work, encoding *self, ort_dtype stored, json_t *att
     if (self->has_missing && ort_attribute_is(attributes, "dtype", "bool")) json_object_del(attributes, "dtype");
     /* libnetcdf takes no _FillValue of another type than the variable's. */
     if (declared)
-        ort_work_set(work, attributes, "_FillValue", ort_attribute_of_numbers(&(ort_values){stored, 1, self->marks}));
+        ort_scope_set(scope, attributes, "_FillValue", ort_attribute_of_numbers(&(ort_values){stored, 1, self->marks}));
     else json_object_del(attributes, "_FillValue");
     return true;
 }
 
-static bool settle_as_imported(ort_work *work, encoding *self, json_t *attributes, ort_dtype *stored,
+static bool settle_as_imported(ort_scope *scope, encoding *self, json_t *attributes, ort_dtype *stored,
                                ort_buffer *room) {
     bool reinterpreted = ort_attribute_is(attributes, "_Unsigned", "true");
     ort_dtype file_dtype = self->grid->variables[self->variable].facts.file_dtype;
@@ -234,16 +234,16 @@ static bool settle_as_imported(ort_work *work, encoding *self, json_t *attribute
     /* Readers would unpack it to float64, where it was float32: Zarr's attributes have no types. */
     if (self->packed && self->from == ORTHANT_DTYPE_FLOAT32 && (!self->is_netcdf || self->to == ORTHANT_DTYPE_FLOAT64))
         return false;
-    return settle(work, self, *stored, attributes, room);
+    return settle(scope, self, *stored, attributes, room);
 }
 
 /* In the type that the values have, or in a wider one if that leaves no value free for a fill. */
-static void settle_plainly(ort_work *work, encoding *self, json_t *attributes, ort_buffer *room) {
+static void settle_plainly(ort_scope *scope, encoding *self, json_t *attributes, ort_buffer *room) {
     ort_dtype own = self->from <= ORTHANT_DTYPE_BOOL ? ORTHANT_DTYPE_INT8 : self->from;
     ort_drop_storage_attributes(attributes);
     if (is_float(own))
-        ort_work_set(work, attributes, "_FillValue",
-                     json_pack("{sss[s]}", "dtype", ort_dtype_name(own), "values", "nan"));
+        ort_scope_set(scope, attributes, "_FillValue",
+                      json_pack("{sss[s]}", "dtype", ort_dtype_name(own), "values", "nan"));
     for (int wide = 0; wide < 2; wide++) {
         *self = (encoding){self->grid,
                            self->variable,
@@ -251,27 +251,27 @@ static void settle_plainly(ort_work *work, encoding *self, json_t *attributes, o
                            wide ? ORTHANT_DTYPE_INT64 : own,
                            .scratch = self->scratch,
                            .is_netcdf = self->is_netcdf};
-        if (settle(work, self, self->to, attributes, room)) break;
+        if (settle(scope, self, self->to, attributes, room)) break;
         if (wide)
-            ort_raise(work, ORTHANT_BAD_DATA, "variable '%s' has missing cells, and no value is free to mark them",
+            ort_raise(scope, ORTHANT_BAD_DATA, "variable '%s' has missing cells, and no value is free to mark them",
                       self->grid->variables[self->variable].name);
     }
     /* As xarray writes bools. */
     if (self->from == ORTHANT_DTYPE_BOOL && !self->has_missing)
-        ort_work_set(work, attributes, "dtype", json_string("bool"));
+        ort_scope_set(scope, attributes, "dtype", json_string("bool"));
 }
 
 /* A reader would mask a value that has moved just out of the valid range. */
-static void note_error(ort_work *work, json_t *attributes, double error) {
+static void note_error(ort_scope *scope, json_t *attributes, double error) {
     json_object_del(attributes, "valid_range");
     json_object_del(attributes, "valid_min");
     json_object_del(attributes, "valid_max");
-    ort_work_set(work, attributes, "max_abs_error", json_real(error + ort_marked_error(attributes)));
+    ort_scope_set(scope, attributes, "max_abs_error", json_real(error + ort_marked_error(attributes)));
 }
 
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf) {
-    ort_assembly *encoded = ort_assembly_make(work, grid->attributes);
-    ort_buffer *room = ort_work_buffer(work), *scratch = ort_work_buffer(work);
+ort_grid *ort_grid_encoded(ort_scope *scope, ort_grid *grid, bool is_netcdf) {
+    ort_assembly *encoded = ort_assembly_make(scope, grid->attributes);
+    ort_buffer *room = ort_scope_buffer(scope), *scratch = ort_scope_buffer(scope);
 
     for (size_t i = 0; i < grid->variable_count; i++) {
         if (grid->variables[i].dtype == ORTHANT_DTYPE_STRING) {
@@ -279,15 +279,15 @@ ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf) {
             continue;
         }
         ort_grid_variable variable = ort_assembly_adopt(encoded, grid, grid->variables[i]);
-        json_t *attributes = ort_work_parse(work, variable.attributes);
-        encoding *self = ort_work_copy(
-            work, &(encoding){grid, i, variable.dtype, .scratch = scratch, .is_netcdf = is_netcdf}, sizeof *self);
-        if (!settle_as_imported(work, self, attributes, &variable.dtype, room)) {
-            settle_plainly(work, self, attributes, room);
+        json_t *attributes = ort_scope_parse(scope, variable.attributes);
+        encoding *self = ort_scope_copy(
+            scope, &(encoding){grid, i, variable.dtype, .scratch = scratch, .is_netcdf = is_netcdf}, sizeof *self);
+        if (!settle_as_imported(scope, self, attributes, &variable.dtype, room)) {
+            settle_plainly(scope, self, attributes, room);
             variable.dtype = self->to;
         }
-        if (variable.facts.loss.error > 0) note_error(work, attributes, variable.facts.loss.error);
-        variable.attributes = ort_work_dump(work, attributes);
+        if (variable.facts.loss.error > 0) note_error(scope, attributes, variable.facts.loss.error);
+        variable.attributes = ort_scope_dump(scope, attributes);
         ort_assembly_add(encoded, variable, read_encoded, self);
     }
     ort_buffer_free(room);

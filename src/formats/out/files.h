@@ -6,17 +6,17 @@
 
 /* The grid as a file stores it: packed again where that is exact, with fill values where cells are missing, and with
  * attributes to match. It reads a variable through, where that decides how it can be stored. */
-ort_grid *ort_grid_encoded(ort_work *work, ort_grid *grid, bool is_netcdf);
+ort_grid *ort_grid_encoded(ort_scope *scope, ort_grid *grid, bool is_netcdf);
 
 /* Both take an encoded grid. */
-void ort_write_netcdf(ort_work *work, const char *path, ort_grid *grid);
-void ort_write_zarr(ort_work *work, const char *path, ort_grid *grid);
+void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid);
+void ort_write_zarr(ort_scope *scope, const char *path, ort_grid *grid);
 
-void ort_write_csv(ort_work *work, const char *path, ort_rows *rows);
+void ort_write_csv(ort_scope *scope, const char *path, ort_rows *rows);
 /* `format` is "parquet", which holds one table, or "root". */
-void ort_write_tables(ort_work *work, const char *path, const char *format, ort_rows *const *tables, size_t count);
+void ort_write_tables(ort_scope *scope, const char *path, const char *format, ort_rows *const *tables, size_t count);
 
 /* The path's extension gives the format. */
-void ort_write_plot(ort_work *work, const char *path, const ort_arrow_node *results, size_t count);
+void ort_write_plot(ort_scope *scope, const char *path, const ort_arrow_node *results, size_t count);
 
 enum { ORTHANT_TILE_CELLS = 1 << 22 };

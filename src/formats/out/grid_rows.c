@@ -23,15 +23,16 @@ typedef struct long_table {
 
 static bool is_time(const ort_grid_variable *variable) { return variable->facts.role == ORTHANT_TIME; }
 
-static ort_values read_origin(ort_work *work, long_table *self, const origin *from, const ort_box *box) {
+static ort_values read_origin(ort_scope *scope, long_table *self, const origin *from, const ort_box *box) {
     if (from->variable < 0) {
-        uint64_t *places = ort_trap_memory(&work->trap, ort_buffer_reset(self->values, box->cells * sizeof *places));
+        uint64_t *places = ort_trap_memory(&scope->trap, ort_buffer_reset(self->values, box->cells * sizeof *places));
         for (size_t i = 0; i < box->cells; i++) places[i] = box->start[0] + i;
         return (ort_values){ORTHANT_DTYPE_INT64, box->cells, places};
     }
     const ort_grid_variable *variable = &self->grid->variables[from->variable];
-    if (!is_time(variable)) return ort_grid_read_box(work, self->grid, (size_t)from->variable, box, self->values);
-    ort_scalar *times = (ort_scalar *)ort_grid_read_floats(work, self->grid, (size_t)from->variable, box, self->values);
+    if (!is_time(variable)) return ort_grid_read_box(scope, self->grid, (size_t)from->variable, box, self->values);
+    ort_scalar *times =
+        (ort_scalar *)ort_grid_read_floats(scope, self->grid, (size_t)from->variable, box, self->values);
     uint8_t *states = (uint8_t *)(times + box->cells);
     ort_strings_clear(self->dates);
     for (size_t i = 0; i < box->cells; i++) {
@@ -39,12 +40,12 @@ static ort_values read_origin(ort_work *work, long_table *self, const origin *fr
         ort_short_text date = ort_format_moment(variable->facts.clock.calendar, moment);
         states[i] = moment == moment ? ORTHANT_PRESENT : ORTHANT_NULL;
         if (!ort_strings_intern(self->dates, date.text, states[i] ? 0 : strlen(date.text), &times[i].s))
-            ORTHANT_DO(work, ort_no_memory(ort_work_error(work)));
+            ORTHANT_DO(scope, ort_no_memory(ort_scope_error(scope)));
     }
     return (ort_values){ORTHANT_DTYPE_STRING, box->cells, times, states};
 }
 
-static void add_broadcast(ort_work *work, long_table *self, const origin *from, ort_rows_column *cells) {
+static void add_broadcast(ort_scope *scope, long_table *self, const origin *from, ort_rows_column *cells) {
     ort_box box = {0};
     uint64_t strides[ORTHANT_MAX_DIMENSIONS] = {0}, at[ORTHANT_MAX_DIMENSIONS] = {0}, stride = 1;
     for (unsigned d = from->rank; d--; stride *= box.size[d]) {
@@ -53,7 +54,7 @@ static void add_broadcast(ort_work *work, long_table *self, const origin *from, 
         strides[from->axes[d]] += stride;
     }
     box = ort_box_counted(box, from->rank);
-    ort_values values = read_origin(work, self, from, &box);
+    ort_values values = read_origin(scope, self, from, &box);
     unsigned rank = self->loop.rank, outer = rank - (rank && strides[rank - 1] == 1);
     do {
         size_t place = 0;
@@ -66,7 +67,7 @@ static bool fill(ort_rows *rows) {
     long_table *self = rows->source;
     if (!self->slab.cells) return false;
     for (size_t i = 0; i < rows->column_count; i++)
-        add_broadcast(rows->work, self, &self->origins[i], &rows->columns[i]);
+        add_broadcast(rows->scope, self, &self->origins[i], &rows->columns[i]);
     rows->filled += self->slab.cells;
     ort_next_slab(&self->whole, self->loop.rank, &self->first, &self->slab);
     return true;
@@ -82,26 +83,26 @@ static bool add_variable(ort_rows *rows, size_t number) {
         while (*axis < self->loop.rank && self->loop.dimensions[*axis] != variable->facts.dimensions[d]) ++*axis;
         if (*axis == self->loop.rank) return false;
     }
-    json_t *attributes = ort_work_parse(rows->work, variable->attributes);
+    json_t *attributes = ort_scope_parse(rows->scope, variable->attributes);
     ort_drop_storage_attributes(attributes);
     if (is_time(variable)) json_object_del(attributes, "units");
     if (variable->facts.loss.error > 0) {
-        ort_work_set(rows->work, attributes, "max_abs_error",
-                     json_real(variable->facts.loss.error + ort_marked_error(attributes)));
-        ort_work_say(rows->work, "the values of '%s' are only within %g of their originals", variable->name,
-                     variable->facts.loss.bound);
+        ort_scope_set(rows->scope, attributes, "max_abs_error",
+                      json_real(variable->facts.loss.error + ort_marked_error(attributes)));
+        ort_scope_say(rows->scope, "the values of '%s' are only within %g of their originals", variable->name,
+                      variable->facts.loss.bound);
     }
     self->origins[rows->column_count] = from;
-    ort_rows_add_column(rows, (ort_field){variable->name, ort_work_dump(rows->work, attributes),
+    ort_rows_add_column(rows, (ort_field){variable->name, ort_scope_dump(rows->scope, attributes),
                                           is_time(variable) ? ORTHANT_DTYPE_STRING : variable->dtype});
     return true;
 }
 
 /* Bounds are passed over, since they may be larger than what they describe. */
-static ort_variable_facts largest_variable(ort_work *work, const ort_grid *grid) {
-    bool *are_bounds = ort_work_zeroed(work, grid->variable_count + 1, sizeof *are_bounds);
+static ort_variable_facts largest_variable(ort_scope *scope, const ort_grid *grid) {
+    bool *are_bounds = ort_scope_zeroed(scope, grid->variable_count + 1, sizeof *are_bounds);
     for (size_t i = 0; i < grid->variable_count; i++) {
-        const json_t *bounds = json_object_get(ort_work_parse(work, grid->variables[i].attributes), "bounds");
+        const json_t *bounds = json_object_get(ort_scope_parse(scope, grid->variables[i].attributes), "bounds");
         are_bounds[1 + ort_grid_find(grid, json_string_value(bounds))] = true;
     }
     ort_variable_facts largest = {0};
@@ -114,14 +115,14 @@ static ort_variable_facts largest_variable(ort_work *work, const ort_grid *grid)
     return largest;
 }
 
-ort_rows *ort_rows_of_grid(ort_work *work, ort_grid *grid) {
+ort_rows *ort_rows_of_grid(ort_scope *scope, ort_grid *grid) {
     size_t most = grid->variable_count + ORTHANT_MAX_DIMENSIONS;
-    long_table *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (long_table){grid, largest_variable(work, grid), .origins = ort_work_zeroed(work, most, sizeof(origin)),
-                         .values = ort_work_buffer(work), .dates = ort_work_strings(work)};
-    ort_rows *rows = ort_rows_make(work, "cells", most, fill, self);
+    long_table *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (long_table){grid, largest_variable(scope, grid), .origins = ort_scope_zeroed(scope, most, sizeof(origin)),
+                         .values = ort_scope_buffer(scope), .dates = ort_scope_strings(scope)};
+    ort_rows *rows = ort_rows_make(scope, "cells", most, fill, self);
     rows->attributes = grid->attributes;
-    bool *added = ort_work_zeroed(work, grid->variable_count, sizeof *added);
+    bool *added = ort_scope_zeroed(scope, grid->variable_count, sizeof *added);
     for (unsigned d = 0; d < self->loop.rank; d++) {
         const char *name = grid->dimensions[self->loop.dimensions[d]].name;
         int coordinate = ort_cf_coordinate(grid, self->loop.dimensions[d]);
@@ -129,13 +130,14 @@ ort_rows *ort_rows_of_grid(ort_work *work, ort_grid *grid) {
             added[coordinate] = add_variable(rows, (size_t)coordinate);
         } else {
             self->origins[rows->column_count] = (origin){-1, 1, {d}};
-            if (ort_grid_find(grid, name) >= 0) name = ort_work_print(work, "%s_index", name);
+            if (ort_grid_find(grid, name) >= 0) name = ort_scope_print(scope, "%s_index", name);
             ort_rows_add_column(rows, (ort_field){name, .dtype = ORTHANT_DTYPE_INT64});
         }
     }
     for (size_t i = 0; i < grid->variable_count; i++)
         if (!added[i] && !add_variable(rows, i))
-            ort_work_say(work, "left out '%s': it has a dimension that the table's rows lack", grid->variables[i].name);
+            ort_scope_say(scope, "left out '%s': it has a dimension that the table's rows lack",
+                          grid->variables[i].name);
     self->whole = ort_grid_whole(grid, &self->loop);
     self->slab = self->first = ort_first_slab(&self->whole, self->loop.rank, SLAB_VALUES / most + 1);
     return rows;

@@ -15,7 +15,7 @@ static const nc_type types[ORTHANT_DTYPE_COUNT] = {NC_BYTE,  NC_BYTE,   NC_BYTE,
                                                    NC_FLOAT, NC_DOUBLE, NC_STRING};
 
 typedef struct netcdf_file {
-    ort_work *work;
+    ort_scope *scope;
     const char *path;
     const ort_netcdf *library;
     int id;
@@ -36,27 +36,27 @@ static void abandon(void *thing) {
 
 static void check(const netcdf_file *file, int status, const char *kind, const char *name) {
     if (status == NC_NOERR) return;
-    if (status == NC_ENOMEM) ORTHANT_DO(file->work, ort_no_memory(ort_work_error(file->work)));
+    if (status == NC_ENOMEM) ORTHANT_DO(file->scope, ort_no_memory(ort_scope_error(file->scope)));
     const char *reason = status == NC_EHDFERR ? "HDF5 could not write; is the disk full?"
                          : status > 0         ? ort_cause(status)
                                               : file->library->nc_strerror(status);
-    if (name) ort_raise(file->work, ORTHANT_IO, "%s '%s': %s", kind, name, reason);
-    ort_raise(file->work, ORTHANT_IO, "%s", reason);
+    if (name) ort_raise(file->scope, ORTHANT_IO, "%s '%s': %s", kind, name, reason);
+    ort_raise(file->scope, ORTHANT_IO, "%s", reason);
 }
 
 static int put_attribute(const netcdf_file *file, int variable, const char *name, const json_t *value,
                          bool of_strings) {
     const ort_netcdf *library = file->library;
-    ort_values numbers = ort_attribute_numbers(file->work, value);
+    ort_values numbers = ort_attribute_numbers(file->scope, value);
     if (numbers.dtype)
         return library->nc_put_att(file->id, variable, name, types[numbers.dtype], numbers.count, numbers.data);
     const json_t *list = json_object_get(value, "values");
     if (json_is_string(json_array_get(list, 0))) {
-        const char **texts = ort_work_zeroed(file->work, json_array_size(list), sizeof *texts);
+        const char **texts = ort_scope_zeroed(file->scope, json_array_size(list), sizeof *texts);
         for (size_t i = 0; i < json_array_size(list); i++) texts[i] = json_string_value(json_array_get(list, i));
         return library->nc_put_att_string(file->id, variable, name, json_array_size(list), texts);
     }
-    const char *text = json_is_string(value) ? json_string_value(value) : ort_work_dump(file->work, value);
+    const char *text = json_is_string(value) ? json_string_value(value) : ort_scope_dump(file->scope, value);
     if (of_strings && strcmp(name, "_FillValue") == 0)
         return library->nc_put_att_string(file->id, variable, name, 1, &text);
     return library->nc_put_att_text(file->id, variable, name,
@@ -64,12 +64,12 @@ static int put_attribute(const netcdf_file *file, int variable, const char *name
 }
 
 static void put_attributes(const netcdf_file *file, int variable, const char *text, bool of_strings) {
-    json_t *attributes = ort_work_parse(file->work, text), *value;
+    json_t *attributes = ort_scope_parse(file->scope, text), *value;
     const char *name;
     json_object_foreach(attributes, name, value) {
         int status = put_attribute(file, variable, name, value, of_strings);
         if (status == NC_EBADNAME || status == NC_ENAMEINUSE || status == NC_EMAXNAME)
-            ort_work_say(file->work, "left out the attribute '%s': NetCDF does not allow that name", name);
+            ort_scope_say(file->scope, "left out the attribute '%s': NetCDF does not allow that name", name);
         else check(file, status, "attribute", name);
     }
 }
@@ -120,11 +120,11 @@ static void choose_chunks(const netcdf_file *file, const netcdf_variable *variab
               name);
 }
 
-static size_t longest_string(ort_work *work, const netcdf_variable *variable, ort_buffer *room) {
+static size_t longest_string(ort_scope *scope, const netcdf_variable *variable, ort_buffer *room) {
     size_t longest = 1;
     for (ort_box tile = variable->first_tile; tile.cells;
          ort_next_slab(&variable->whole, variable->source->facts.rank, &variable->first_tile, &tile)) {
-        const ort_scalar *strings = ort_grid_read_box(work, variable->grid, variable->number, &tile, room).data;
+        const ort_scalar *strings = ort_grid_read_box(scope, variable->grid, variable->number, &tile, room).data;
         for (size_t i = 0; i < tile.cells; i++) longest = ORTHANT_MAX(longest, ort_string_size(strings[i].s));
     }
     return longest;
@@ -135,11 +135,11 @@ static int add_chars(const netcdf_file *file, netcdf_variable *variable, int *di
     int rank = (int)variable->source->facts.rank;
     if (variable->source->dtype != ORTHANT_DTYPE_STRING || variable->source->facts.file_dtype != ORTHANT_DTYPE_UINT8)
         return rank;
-    variable->width = longest_string(file->work, variable, room);
+    variable->width = longest_string(file->scope, variable, room);
     if (!rank && variable->width == 1) return rank;
     variable->first_tile = ort_first_slab(&variable->whole, (unsigned)rank, ORTHANT_TILE_CELLS / variable->width + 1);
-    const char *name = ort_work_print(file->work, "%s_chars", variable->source->name);
-    while (ort_cf_find_dimension(variable->grid, name) >= 0) name = ort_work_print(file->work, "%s_", name);
+    const char *name = ort_scope_print(file->scope, "%s_chars", variable->source->name);
+    while (ort_cf_find_dimension(variable->grid, name) >= 0) name = ort_scope_print(file->scope, "%s_", name);
     check(file, file->library->nc_def_dim(file->id, name, variable->width, &dimensions[rank]), "dimension", name);
     return rank + 1;
 }
@@ -163,9 +163,9 @@ static netcdf_variable define_variable(const netcdf_file *file, ort_grid *grid, 
 }
 
 /* As chars, or as pointers to text. */
-static const void *lay_out_strings(ort_work *work, const netcdf_variable *variable, const ort_values *values,
+static const void *lay_out_strings(ort_scope *scope, const netcdf_variable *variable, const ort_values *values,
                                    ort_buffer *out) {
-    const char *fill = ort_attribute_text(ort_work_parse(work, variable->source->attributes), "_FillValue");
+    const char *fill = ort_attribute_text(ort_scope_parse(scope, variable->source->attributes), "_FillValue");
     out->size = 0;
     for (size_t i = 0; i < values->count; i++) {
         const ort_string *string = ((const ort_scalar *)values->data)[i].s;
@@ -177,19 +177,19 @@ static const void *lay_out_strings(ort_work *work, const netcdf_variable *variab
         } else if (strlen(text) == size) {
             ort_buffer_add(out, &text, sizeof text);
         } else {
-            ort_raise(work, ORTHANT_BAD_DATA, "variable '%s' has a NUL in a string, which NetCDF cannot hold",
+            ort_raise(scope, ORTHANT_BAD_DATA, "variable '%s' has a NUL in a string, which NetCDF cannot hold",
                       variable->source->name);
         }
     }
-    ORTHANT_DO(work, ort_buffer_status(out, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(out, ort_scope_error(scope)));
     return out->bytes;
 }
 
 static void put_values(const netcdf_file *file, const netcdf_variable *variable, ort_buffer *room, ort_buffer *text) {
     for (ort_box tile = variable->first_tile; tile.cells;
          ort_next_slab(&variable->whole, variable->source->facts.rank, &variable->first_tile, &tile)) {
-        ort_values values = ort_grid_read_box(file->work, variable->grid, variable->number, &tile, room);
-        if (values.dtype == ORTHANT_DTYPE_STRING) values.data = lay_out_strings(file->work, variable, &values, text);
+        ort_values values = ort_grid_read_box(file->scope, variable->grid, variable->number, &tile, room);
+        if (values.dtype == ORTHANT_DTYPE_STRING) values.data = lay_out_strings(file->scope, variable, &values, text);
         check(file,
               file->library->nc_put_vara(file->id, variable->id, corner_of(variable, tile.start, 0).at,
                                          corner_of(variable, tile.size, variable->width).at, values.data),
@@ -197,15 +197,15 @@ static void put_values(const netcdf_file *file, const netcdf_variable *variable,
     }
 }
 
-void ort_write_netcdf(ort_work *work, const char *path, ort_grid *grid) {
-    netcdf_file *file = ort_work_copy(work, &(netcdf_file){work, path}, sizeof *file);
-    ORTHANT_DO(work, ort_netcdf_load(&file->library, ort_work_error(work)));
-    ort_work_defer(work, abandon, file);
+void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid) {
+    netcdf_file *file = ort_scope_copy(scope, &(netcdf_file){scope, path}, sizeof *file);
+    ORTHANT_DO(scope, ort_netcdf_load(&file->library, ort_scope_error(scope)));
+    ort_scope_defer(scope, abandon, file);
     check(file, ort_netcdf_create(file->library, path, NC_NETCDF4 | NC_NOCLOBBER, &file->id), NULL, NULL);
     file->open = true;
-    int *dimensions = ort_work_zeroed(work, grid->dimension_count, sizeof *dimensions);
-    netcdf_variable *variables = ort_work_zeroed(work, grid->variable_count, sizeof *variables);
-    ort_buffer *room = ort_work_buffer(work), *text = ort_work_buffer(work);
+    int *dimensions = ort_scope_zeroed(scope, grid->dimension_count, sizeof *dimensions);
+    netcdf_variable *variables = ort_scope_zeroed(scope, grid->variable_count, sizeof *variables);
+    ort_buffer *room = ort_scope_buffer(scope), *text = ort_scope_buffer(scope);
     for (size_t d = 0; d < grid->dimension_count; d++) {
         const ort_dimension *dimension = &grid->dimensions[d];
         size_t length = (int)d == grid->growing ? NC_UNLIMITED : dimension->length;

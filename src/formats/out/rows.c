@@ -19,20 +19,21 @@ static void release(void *thing) {
     ort_hashset_free(&rows->by_name);
 }
 
-ort_rows *ort_rows_make(ort_work *work, const char *name, size_t most_columns, bool (*fill)(ort_rows *), void *source) {
-    ort_rows *rows = ort_work_zeroed(work, 1, sizeof *rows);
-    *rows = (ort_rows){work,
+ort_rows *ort_rows_make(ort_scope *scope, const char *name, size_t most_columns, bool (*fill)(ort_rows *),
+                        void *source) {
+    ort_rows *rows = ort_scope_zeroed(scope, 1, sizeof *rows);
+    *rows = (ort_rows){scope,
                        name,
                        "",
                        name,
-                       .columns = ort_work_zeroed(work, most_columns, sizeof(ort_rows_column)),
+                       .columns = ort_scope_zeroed(scope, most_columns, sizeof(ort_rows_column)),
                        .fill = fill,
                        .source = source,
                        .most_bytes = BATCH_BYTES,
                        .share_of_progress = 1};
-    rows->batch.fields = ort_work_zeroed(work, most_columns, sizeof(ort_field));
-    rows->batch.data = ort_work_zeroed(work, most_columns, sizeof(ort_field_data));
-    ort_work_defer(work, release, rows);
+    rows->batch.fields = ort_scope_zeroed(scope, most_columns, sizeof(ort_field));
+    rows->batch.data = ort_scope_zeroed(scope, most_columns, sizeof(ort_field_data));
+    ort_scope_defer(scope, release, rows);
     return rows;
 }
 
@@ -45,9 +46,9 @@ ort_rows_column *ort_rows_find_column(const ort_rows *rows, const char *name) {
 
 ort_rows_column *ort_rows_add_column(ort_rows *rows, ort_field field) {
     if (ort_rows_find_column(rows, field.name))
-        ort_raise(rows->work, ORTHANT_INVALID, "two columns would be called '%s'; rename one", field.name);
+        ort_raise(rows->scope, ORTHANT_INVALID, "two columns would be called '%s'; rename one", field.name);
     if (!ort_hashset_add(&rows->by_name, ort_hash_bytes(field.name, strlen(field.name)), rows->column_count + 1))
-        ORTHANT_DO(rows->work, ort_no_memory(ort_work_error(rows->work)));
+        ORTHANT_DO(rows->scope, ort_no_memory(ort_scope_error(rows->scope)));
     if (!field.attributes) field.attributes = "";
     rows->columns[rows->column_count].field = field;
     return &rows->columns[rows->column_count++];
@@ -64,16 +65,17 @@ void ort_rows_describe(ort_rows *rows) {
 }
 
 void ort_rows_leave_out_lists(ort_rows *rows, const char *format) {
-    ort_buffer *names = ort_work_buffer(rows->work);
+    ort_buffer *names = ort_scope_buffer(rows->scope);
     rows->without_lists = true;
     for (size_t i = 0; i < rows->column_count; i++)
         if (!is_kept(rows, i)) ort_buffer_print(names, "%s'%s'", names->size ? ", " : "", rows->columns[i].field.name);
-    ORTHANT_DO(rows->work, ort_buffer_status(names, ort_work_error(rows->work)));
+    ORTHANT_DO(rows->scope, ort_buffer_status(names, ort_scope_error(rows->scope)));
     ort_rows_describe(rows);
     if (!rows->batch.field_count)
-        ort_raise(rows->work, ORTHANT_INVALID,
+        ort_raise(rows->scope, ORTHANT_INVALID,
                   "%s cannot hold lists, and there is nothing else; .parquet and .root can", format);
-    if (names->size) ort_work_say(rows->work, "%s cannot hold lists; left out %s", format, (const char *)names->bytes);
+    if (names->size)
+        ort_scope_say(rows->scope, "%s cannot hold lists; left out %s", format, (const char *)names->bytes);
 }
 
 void ort_rows_spell_wide_integers(ort_rows *rows) {
@@ -154,7 +156,7 @@ static size_t bytes_of(ort_rows *rows) {
     size_t bytes = 0;
     for (size_t i = 0; i < rows->column_count * BUFFERS; i++) {
         const ort_buffer *buffer = buffer_at(&rows->columns[i / BUFFERS], i % BUFFERS);
-        ORTHANT_DO(rows->work, ort_buffer_status(buffer, ort_work_error(rows->work)));
+        ORTHANT_DO(rows->scope, ort_buffer_status(buffer, ort_scope_error(rows->scope)));
         bytes += buffer->size;
     }
     return bytes;
@@ -184,7 +186,7 @@ const ort_batch *ort_rows_next(ort_rows *rows) {
     for (size_t i = 0; i < rows->column_count; i++) begin(&rows->columns[i]);
     for (rows->filled = 0;
          (bytes_of(rows) < rows->most_bytes || !rows->filled) && rows->filled < BATCH_ROWS && rows->fill(rows);)
-        ORTHANT_DO(rows->work, ort_check_interrupt(ort_work_error(rows->work)));
+        ORTHANT_DO(rows->scope, ort_check_interrupt(ort_scope_error(rows->scope)));
     ort_rows_describe(rows);
     for (size_t i = 0, kept = 0; i < rows->column_count; i++)
         if (is_kept(rows, i)) ((ort_field_data *)rows->batch.data)[kept++] = finish(&rows->columns[i], rows->filled);

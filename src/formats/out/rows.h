@@ -19,7 +19,7 @@ typedef struct ort_rows_column {
 
 typedef struct ort_rows ort_rows;
 struct ort_rows {
-    ort_work *work;
+    ort_scope *scope;
     const char *name, *attributes;
     const char *origin;   /* what a dataset of these rows calls its source */
     ort_dataset *dataset; /* whose events they are; else NULL */
@@ -38,7 +38,8 @@ struct ort_rows {
     double share_of_progress; /* of the whole operation, that giving these rows is */
 };
 
-ort_rows *ort_rows_make(ort_work *work, const char *name, size_t most_columns, bool (*fill)(ort_rows *), void *source);
+ort_rows *ort_rows_make(ort_scope *scope, const char *name, size_t most_columns, bool (*fill)(ort_rows *),
+                        void *source);
 ort_rows_column *ort_rows_add_column(ort_rows *rows, ort_field field);
 /* NULL if there is none. */
 ort_rows_column *ort_rows_find_column(const ort_rows *rows, const char *name);
@@ -73,4 +74,4 @@ static inline ort_dtype ort_dtype_for(ort_type type) {
 }
 
 /* A row for each cell of the largest variable, in C order. Times become ISO text. */
-ort_rows *ort_rows_of_grid(ort_work *work, ort_grid *grid);
+ort_rows *ort_rows_of_grid(ort_scope *scope, ort_grid *grid);

@@ -14,7 +14,7 @@ ORTHANT_MUST_USE ort_status ort_check_not_mixed(const char *const *locations, si
 ORTHANT_MUST_USE ort_status ort_list_files(const char *location, ort_arena *arena, ort_buffer *paths, ort_error *err);
 
 typedef struct ort_fingerprint {
-    char text[ORTHANT_SHELF_NAME_SIZE + 1];
+    char text[ORTHANT_CACHE_FOLDER_NAME_SIZE + 1];
 } ort_fingerprint;
 
 /* It changes with the files' names, order, sizes and times, the table, and the version of Orthant. */

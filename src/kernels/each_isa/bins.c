@@ -20,30 +20,30 @@ static void search_bins(size_t n, const double *restrict x, const ort_axis *axis
 /* True if some value is NaN, or so near an edge that its bin may be one off. The first edge itself is common, as the
  * sum of an empty list is 0, and is moved into the middle of its bin. */
 static bool guess_bins(size_t n, const double *restrict x, const ort_axis *axis, int32_t *restrict bins) {
-    double low = axis->edges[0], scale = axis->scale, top = (double)axis->bins + 1.5, sure = 0.5 - axis->doubt;
-    bool doubtful = false;
+    double low = axis->edges[0], scale = axis->scale, top = (double)axis->bins + 1.5, sure = 0.5 - axis->uncertainty;
+    bool uncertain = false;
     size_t i = 0;
 #ifdef __AVX2__
-    __m256d doubts = {0};
+    __m256d uncertain_cells = {0};
     for (; i + 4 <= n; i += 4) {
         __m256d above = _mm256_loadu_pd(x + i) - low;
         __m256d scaled = above * scale + 1 +
                          _mm256_and_pd(_mm256_cmp_pd(above, _mm256_setzero_pd(), _CMP_EQ_OQ), _mm256_set1_pd(0.5));
         scaled = _mm256_min_pd(_mm256_set1_pd(top), _mm256_max_pd(_mm256_set1_pd(0.5), scaled));
         __m256d off_centre = _mm256_andnot_pd(_mm256_set1_pd(-0.0), scaled - _mm256_floor_pd(scaled) - 0.5);
-        doubts = _mm256_or_pd(doubts, _mm256_cmp_pd(off_centre, _mm256_set1_pd(sure), _CMP_NLT_UQ));
+        uncertain_cells = _mm256_or_pd(uncertain_cells, _mm256_cmp_pd(off_centre, _mm256_set1_pd(sure), _CMP_NLT_UQ));
         _mm_storeu_si128((__m128i *)(bins + i), _mm256_cvttpd_epi32(scaled));
     }
-    doubtful = _mm256_movemask_pd(doubts);
+    uncertain = _mm256_movemask_pd(uncertain_cells);
 #endif
     for (; i < n; i++) {
         double scaled = (x[i] - low) * scale + 1;
         scaled = scaled > 0.5 ? scaled : 0.5;
         scaled = scaled < top ? scaled : top;
         bins[i] = (int32_t)scaled;
-        doubtful |= (x[i] != x[i]) | (fabs(scaled - bins[i] - 0.5) >= sure);
+        uncertain |= (x[i] != x[i]) | (fabs(scaled - bins[i] - 0.5) >= sure);
     }
-    return doubtful;
+    return uncertain;
 }
 
 static void correct_bins(size_t n, const double *restrict x, const ort_axis *axis, int32_t *restrict bins) {
@@ -64,7 +64,7 @@ static void bin_wide(size_t n, const double *x, const ort_axis *axis, int32_t *b
  * rounding finds the bin and its remainder the distance from an edge. */
 static bool guess_narrow_bins(size_t n, const float *restrict x, const ort_axis *axis, int32_t *restrict bins) {
 #ifdef __AVX2__
-    if (!(axis->narrow_doubt < 0x1p-10) || n < 8) return true;
+    if (!(axis->narrow_uncertainty < 0x1p-10) || n < 8) return true;
     __m256 furthest = {0}, nans = {0}, top = _mm256_set1_ps((float)axis->bins + 1);
     float low = (float)axis->edges[0], scale = (float)axis->scale;
     __m256 first_edge = _mm256_set1_ps(low == axis->edges[0] ? low : NAN);
@@ -81,7 +81,7 @@ static bool guess_narrow_bins(size_t n, const float *restrict x, const ort_axis 
         _mm256_storeu_si256((__m256i *)(bins + at), rounded);
     }
     return _mm256_movemask_ps(
-        _mm256_or_ps(nans, _mm256_cmp_ps(furthest, _mm256_set1_ps(0.5F - axis->narrow_doubt), _CMP_GE_OQ)));
+        _mm256_or_ps(nans, _mm256_cmp_ps(furthest, _mm256_set1_ps(0.5F - axis->narrow_uncertainty), _CMP_GE_OQ)));
 #else
     (void)n, (void)x, (void)axis, (void)bins;
     return true;

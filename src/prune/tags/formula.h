@@ -28,10 +28,6 @@ typedef struct ort_formula {
     bool is_planned;       /* its parent counts on it */
 } ort_formula;
 
-static inline bool ort_is_always(const ort_formula *formula) {
-    return formula->kind == ORTHANT_ALL_OF && !formula->first;
-}
-
 /* Set the first four. */
 typedef struct ort_formulas {
     const ort_program *program;

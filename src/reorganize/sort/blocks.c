@@ -171,10 +171,10 @@ static ort_status put_columns(void *context, int thread, ort_error *err) {
 
 void ort_rows_put_picks(ort_rows *rows, const ort_event_block *blocks, const ort_pick *picks, size_t count) {
     picking job = {rows, blocks, picks, count, 0};
-    ort_error *err = ort_work_error(rows->work);
+    ort_error *err = ort_scope_error(rows->scope);
     size_t threads =
-        ORTHANT_MIN((size_t)ort_thread_count(rows->work->threads), count * rows->column_count / VALUES_FOR_A_THREAD);
-    ORTHANT_DO(rows->work,
+        ORTHANT_MIN((size_t)ort_thread_count(rows->scope->threads), count * rows->column_count / VALUES_FOR_A_THREAD);
+    ORTHANT_DO(rows->scope,
                threads > 1 ? ort_run_threads((int)threads, put_columns, &job, err) : put_columns(&job, 0, err));
     rows->filled += count;
 }

@@ -6,7 +6,7 @@
 #include "kernels/ops.h"
 
 struct ort_sort_keys {
-    ort_work *work;
+    ort_scope *scope;
     ort_script *script;
     ort_script_facts facts;
     pthread_mutex_t lock; /* over the strings, while the script runs */
@@ -19,17 +19,18 @@ struct ort_sort_keys {
 
 static void close_script(void *script) { ort_script_close(script); }
 
-ort_sort_keys *ort_sort_keys_open(ort_work *work, ort_dataset *dataset, const char *script,
+ort_sort_keys *ort_sort_keys_open(ort_scope *scope, ort_dataset *dataset, const char *script,
                                   const ort_query_options *options) {
-    ort_sort_keys *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_sort_keys){work,
+    ort_sort_keys *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_sort_keys){scope,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
-                            .strings = ort_work_strings(work),
-                            .values = ort_work_buffer(work),
-                            .ends = ort_work_buffer(work),
-                            .text = ort_work_buffer(work)};
-    ORTHANT_DO(work, ort_script_open_keys(dataset, script, options, &self->script, &self->facts, ort_work_error(work)));
-    ort_work_defer(work, close_script, self->script);
+                            .strings = ort_scope_strings(scope),
+                            .values = ort_scope_buffer(scope),
+                            .ends = ort_scope_buffer(scope),
+                            .text = ort_scope_buffer(scope)};
+    ORTHANT_DO(scope,
+               ort_script_open_keys(dataset, script, options, &self->script, &self->facts, ort_scope_error(scope)));
+    ort_scope_defer(scope, close_script, self->script);
     return self;
 }
 
@@ -75,15 +76,15 @@ static void add_key(ort_type type, ort_scalar value, ort_buffer *out) {
 }
 
 ort_field_data ort_sort_keys_of(ort_sort_keys *self, uint64_t first_row, size_t rows) {
-    ort_work *work = self->work;
+    ort_scope *scope = self->scope;
     size_t bytes = rows * (self->facts.key_count + 1) * sizeof(ort_scalar);
-    memset(ort_trap_memory(&work->trap, ort_buffer_reset(self->values, bytes)), 0, bytes);
+    memset(ort_trap_memory(&scope->trap, ort_buffer_reset(self->values, bytes)), 0, bytes);
     ort_strings_clear(self->strings);
     self->first_row = first_row;
     self->rows = rows;
-    ORTHANT_DO(work,
-               ort_script_run(self->script, &(ort_box){{first_row}, {rows}, rows}, take, self, ort_work_error(work)));
-    int64_t *ends = ort_trap_memory(&work->trap, ort_buffer_reset(self->ends, (rows + 1) * sizeof *ends));
+    ORTHANT_DO(scope,
+               ort_script_run(self->script, &(ort_box){{first_row}, {rows}, rows}, take, self, ort_scope_error(scope)));
+    int64_t *ends = ort_trap_memory(&scope->trap, ort_buffer_reset(self->ends, (rows + 1) * sizeof *ends));
     self->text->size = 0;
     ends[0] = 0;
     for (size_t row = 0; row < rows; row++) {
@@ -93,6 +94,6 @@ ort_field_data ort_sort_keys_of(ort_sort_keys *self, uint64_t first_row, size_t 
             add_key(self->facts.keys[key].type, values[key + 1], self->text);
         ends[row + 1] = (int64_t)self->text->size;
     }
-    ORTHANT_DO(work, ort_buffer_status(self->text, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(self->text, ort_scope_error(scope)));
     return (ort_field_data){.values = ends, .text = (const char *)self->text->bytes};
 }

@@ -1,5 +1,5 @@
 /* keys.h: the value of a --sort-by script for each event, as bytes that order as the values do. No key is the start of
- * another. All belongs to the work. */
+ * another. All belongs to the scope. */
 #pragma once
 
 #include "base/scope.h"
@@ -8,7 +8,7 @@
 
 typedef struct ort_sort_keys ort_sort_keys;
 
-ort_sort_keys *ort_sort_keys_open(ort_work *work, ort_dataset *dataset, const char *script,
+ort_sort_keys *ort_sort_keys_open(ort_scope *scope, ort_dataset *dataset, const char *script,
                                   const ort_query_options *options);
 /* Of these events, as a column of strings. Valid until the next call. */
 ort_field_data ort_sort_keys_of(ort_sort_keys *keys, uint64_t first_row, size_t rows);

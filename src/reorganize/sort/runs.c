@@ -20,7 +20,7 @@ typedef struct head {
 } head;
 
 struct ort_sorted_runs {
-    ort_work *work;
+    ort_scope *scope;
     const ort_field *fields;
     size_t field_count;
     int file;
@@ -45,16 +45,16 @@ void ort_sorted_runs_drop(ort_sorted_runs *self) {
 
 static void release(void *thing) { ort_sorted_runs_drop(thing); }
 
-ort_sorted_runs *ort_sorted_runs_make(ort_work *work, const ort_field *fields, size_t field_count) {
-    ort_sorted_runs *self = ort_work_zeroed(work, 1, sizeof *self);
-    *self = (ort_sorted_runs){work, fields, field_count, -1, 0, ort_work_buffer(work), ort_work_buffer(work)};
-    ort_work_defer(work, release, self);
+ort_sorted_runs *ort_sorted_runs_make(ort_scope *scope, const ort_field *fields, size_t field_count) {
+    ort_sorted_runs *self = ort_scope_zeroed(scope, 1, sizeof *self);
+    *self = (ort_sorted_runs){scope, fields, field_count, -1, 0, ort_scope_buffer(scope), ort_scope_buffer(scope)};
+    ort_scope_defer(scope, release, self);
     return self;
 }
 
 static void require(const ort_sorted_runs *self, bool succeeded) {
     if (!succeeded)
-        ort_raise(self->work, ORTHANT_IO,
+        ort_raise(self->scope, ORTHANT_IO,
                   "the events are too many to sort in memory, and cannot spill to '%s': %s; set TMPDIR to a folder "
                   "with room, or raise --memory",
                   ort_spill_folder(), errno ? strerror(errno) : "the file was damaged");
@@ -63,13 +63,13 @@ static void require(const ort_sorted_runs *self, bool succeeded) {
 static uint64_t checksum_of(const ort_buffer *bytes) { return ort_kernels_best()->checksum(bytes->bytes, bytes->size); }
 
 void ort_sorted_runs_add(ort_sorted_runs *self, ort_rows *rows) {
-    ort_work *work = self->work;
-    ort_buffer *bytes = ort_work_buffer(work);
+    ort_scope *scope = self->scope;
+    ort_buffer *bytes = ort_scope_buffer(scope);
     if (self->file < 0) require(self, (self->file = ort_spill_open()) >= 0);
     run added = {self->size};
     for (const ort_batch *batch; (batch = ort_rows_next(rows));) {
         ort_event_block_pack(batch, bytes);
-        ORTHANT_DO(work, ort_buffer_status(bytes, ort_work_error(work)));
+        ORTHANT_DO(scope, ort_buffer_status(bytes, ort_scope_error(scope)));
         uint64_t header[] = {bytes->size, checksum_of(bytes)};
         require(self, ort_write_fully(self->file, (ort_part){header, sizeof header}) &&
                           ort_write_fully(self->file, (ort_part){bytes->bytes, bytes->size}));
@@ -79,7 +79,7 @@ void ort_sorted_runs_add(ort_sorted_runs *self, ort_rows *rows) {
     }
     ort_buffer_free(bytes);
     ort_buffer_add(self->runs, &added, sizeof added);
-    ORTHANT_DO(work, ort_buffer_status(self->runs, ort_work_error(work)));
+    ORTHANT_DO(scope, ort_buffer_status(self->runs, ort_scope_error(scope)));
 }
 
 size_t ort_sorted_runs_count(const ort_sorted_runs *self) { return self->runs->size / sizeof(run); }
@@ -88,7 +88,7 @@ size_t ort_sorted_runs_count(const ort_sorted_runs *self) { return self->runs->s
 static bool load_block(ort_sorted_runs *self, uint32_t number) {
     run *from = &self->merged[number];
     ort_event_block *block = &self->blocks[number];
-    ort_trap *trap = &self->work->trap;
+    ort_trap *trap = &self->scope->trap;
     uint64_t header[2];
     if (from->next >= from->end) return false;
     require(self, ort_read_fully(self->file, (ort_range){from->next, sizeof header, header}));
@@ -127,8 +127,8 @@ size_t ort_sorted_runs_merge(ort_sorted_runs *self, size_t first, size_t memory)
     self->merged = (run *)self->runs->bytes + first;
     for (size_t needed = 0; count < left && ((needed += self->merged[count].largest_block) <= memory || count < 2);)
         count++;
-    self->blocks = ort_work_zeroed(self->work, count, sizeof *self->blocks);
-    self->heap = ort_work_zeroed(self->work, count, sizeof *self->heap);
+    self->blocks = ort_scope_zeroed(self->scope, count, sizeof *self->blocks);
+    self->heap = ort_scope_zeroed(self->scope, count, sizeof *self->heap);
     self->block_count = count;
     self->heap_size = 0;
     for (uint32_t i = 0; i < count; i++)
@@ -140,7 +140,7 @@ size_t ort_sorted_runs_merge(ort_sorted_runs *self, size_t first, size_t memory)
 /* The picks end where a block does, since the next one takes its place. */
 bool ort_sorted_runs_next(ort_sorted_runs *self, size_t most, ort_rows *rows) {
     if (!self->heap_size) return false;
-    ort_pick *picks = ort_trap_memory(&self->work->trap, ort_buffer_reset(self->picks, most * sizeof *picks)), last;
+    ort_pick *picks = ort_trap_memory(&self->scope->trap, ort_buffer_reset(self->picks, most * sizeof *picks)), last;
     size_t count = 0;
     bool block_ends;
     do {

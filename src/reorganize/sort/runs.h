@@ -1,4 +1,4 @@
-/* runs.h: sorted runs of events in a temporary file, and their merging. All belongs to the work. */
+/* runs.h: sorted runs of events in a temporary file, and their merging. All belongs to the scope. */
 #pragma once
 
 #include "reorganize/sort/blocks.h"
@@ -6,7 +6,7 @@
 typedef struct ort_sorted_runs ort_sorted_runs;
 
 /* The last of the fields holds the keys. */
-ort_sorted_runs *ort_sorted_runs_make(ort_work *work, const ort_field *fields, size_t field_count);
+ort_sorted_runs *ort_sorted_runs_make(ort_scope *scope, const ort_field *fields, size_t field_count);
 /* Adds all of `rows` as one run, a block for each batch. */
 void ort_sorted_runs_add(ort_sorted_runs *runs, ort_rows *rows);
 size_t ort_sorted_runs_count(const ort_sorted_runs *runs);

@@ -20,16 +20,16 @@ static uint64_t used_space(const ort_disk *disk) {
 
 static void print_ranges(const ort_held_range *range, ort_buffer *lines) {
     for (; range; range = TAILQ_NEXT(range, by_use)) {
-        ort_record record = ort_record_of((ort_record_kind)(ORTHANT_RECORD_CACHING + range->state), range);
+        ort_log_record record = ort_record_of((ort_record_kind)(ORTHANT_RECORD_CACHING + range->state), range);
         ort_record_print(&record, lines);
     }
 }
 
 bool ort_disk_checkpoint(ort_disk *disk) {
     ort_buffer lines = {0};
-    ort_record_print(&(ort_record){ORTHANT_RECORD_CHECKPOINT, {ort_wall_milliseconds()}}, &lines);
+    ort_record_print(&(ort_log_record){ORTHANT_RECORD_CHECKPOINT, {ort_wall_milliseconds()}}, &lines);
     for (const ort_disk_task *task = LIST_FIRST(&disk->tasks); task; task = LIST_NEXT(task, running))
-        ort_record_print(&(ort_record){ORTHANT_RECORD_BEGIN, {task->work.job, task->work.task}}, &lines);
+        ort_record_print(&(ort_log_record){ORTHANT_RECORD_BEGIN, {task->work.job, task->work.task}}, &lines);
     print_ranges(TAILQ_FIRST(&disk->table.idle), &lines);
     print_ranges(TAILQ_FIRST(&disk->table.pinned), &lines);
     bool done = ort_disk_log_restart(&disk->log, disk->files.folder, &lines);
@@ -38,14 +38,14 @@ bool ort_disk_checkpoint(ort_disk *disk) {
     return done;
 }
 
-void ort_disk_record(ort_disk *disk, ort_record record) {
+void ort_disk_record(ort_disk *disk, ort_log_record record) {
     if (disk->log.bytes < 2 * disk->table.ranges * ORTHANT_LONGEST_RECORD + log_slack(disk))
         ort_disk_log_add(&disk->log, &record);
     else if (ort_seconds() >= disk->next_try) ort_disk_checkpoint(disk);
 }
 
 void ort_disk_purge(ort_disk *disk, ort_held_range *range) {
-    ort_record record = ort_record_of(ORTHANT_RECORD_PURGE, range);
+    ort_log_record record = ort_record_of(ORTHANT_RECORD_PURGE, range);
     ort_key key = ort_object_key(range->object->number);
     ort_cache_remove(&disk->files, key.text, range->extent);
     if (ort_held_count(range->object) == 1) ort_cache_remove_folder(&disk->files, key.text);

@@ -24,7 +24,7 @@ typedef struct line {
     size_t size;
 } line;
 
-static line line_of(const ort_record *record) {
+static line line_of(const ort_log_record *record) {
     line out;
     out.size = (size_t)snprintf(out.text, sizeof out.text, "%s", forms[record->kind].word);
     for (size_t i = 0; i < forms[record->kind].count; i++)
@@ -34,15 +34,15 @@ static line line_of(const ort_record *record) {
     return out;
 }
 
-void ort_record_print(const ort_record *record, ort_buffer *lines) {
+void ort_record_print(const ort_log_record *record, ort_buffer *lines) {
     line out = line_of(record);
     ort_buffer_add(lines, out.text, out.size);
 }
 
 /* A line is sound if it is just what its record would print as. */
-static bool parse(char *text, ort_record *record) {
+static bool parse(char *text, ort_log_record *record) {
     size_t size = strcspn(text, " ");
-    *record = (ort_record){0};
+    *record = (ort_log_record){0};
     while (strlen(forms[record->kind].word) != size || memcmp(forms[record->kind].word, text, size) != 0)
         if (++record->kind == ORTHANT_RECORD_KINDS) return false;
     char *at = text + size;
@@ -50,11 +50,11 @@ static bool parse(char *text, ort_record *record) {
     return strcmp(line_of(record).text, text) == 0;
 }
 
-void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_record *), void *context) {
+void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_log_record *), void *context) {
     unlinkat(folder, draft_name, 0);
     int fd = openat(folder, ORTHANT_DISK_LOG, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
-    ort_record record;
+    ort_log_record record;
     for (line in; file && fgets(in.text, sizeof in.text, file);)
         if (parse(in.text, &record)) visit(context, &record);
     if (file) fclose(file);
@@ -80,7 +80,7 @@ bool ort_disk_log_restart(ort_disk_log *log, int folder, const ort_buffer *lines
     return true;
 }
 
-void ort_disk_log_add(ort_disk_log *log, const ort_record *record) {
+void ort_disk_log_add(ort_disk_log *log, const ort_log_record *record) {
     line out = line_of(record);
     if (log->fd >= 0 && ort_write_fully(log->fd, (ort_part){out.text, out.size})) log->bytes += out.size;
 }

@@ -22,23 +22,23 @@ typedef enum ort_record_kind {
     ORTHANT_RECORD_KINDS,
 } ort_record_kind;
 
-typedef struct ort_record {
+typedef struct ort_log_record {
     ort_record_kind kind;
     uint64_t numbers[4];
-} ort_record;
+} ort_log_record;
 
 typedef struct ort_disk_log {
     int fd; /* -1 before the first checkpoint */
     uint64_t bytes;
 } ort_disk_log;
 
-void ort_record_print(const ort_record *record, ort_buffer *lines);
+void ort_record_print(const ort_log_record *record, ort_buffer *lines);
 
 /* Calls `visit` for each valid line of the log in `folder`, if there is a log. */
-void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_record *), void *context);
+void ort_disk_log_replay(int folder, void (*visit)(void *context, const ort_log_record *), void *context);
 /* Durably replaces the log with `lines`. On failure the old log stays in use, and errno says why. */
 bool ort_disk_log_restart(ort_disk_log *log, int folder, const ort_buffer *lines);
 /* Appends a record without syncing. Losing it only makes the next recovery slower. */
-void ort_disk_log_add(ort_disk_log *log, const ort_record *record);
+void ort_disk_log_add(ort_disk_log *log, const ort_log_record *record);
 /* Returns false if the log's file has been removed, replaced or truncated. */
 bool ort_disk_log_is_in_place(const ort_disk_log *log, const char *folder);

@@ -33,14 +33,14 @@ struct ort_disk {
     double next_try; /* after a failed checkpoint, the time before which no other is tried */
 };
 
-static inline ort_record ort_record_of(ort_record_kind kind, const ort_held_range *range) {
-    return (ort_record){kind, {range->object->number, range->extent.offset, range->extent.size, range->shard}};
+static inline ort_log_record ort_record_of(ort_record_kind kind, const ort_held_range *range) {
+    return (ort_log_record){kind, {range->object->number, range->extent.offset, range->extent.size, range->shard}};
 }
 
 enum { ORTHANT_DISK_RETRY_SECONDS = 10 };
 
 /* Logs a change that has already been made. If the log has grown too large, it writes a checkpoint instead. */
-void ort_disk_record(ort_disk *disk, ort_record record);
+void ort_disk_record(ort_disk *disk, ort_log_record record);
 /* Replaces the log with a snapshot of the cached ranges and the running tasks. On failure, errno says why. */
 bool ort_disk_checkpoint(ort_disk *disk);
 

@@ -37,7 +37,7 @@ static void restate(ort_disk_table *table, ort_held_range *range, uint64_t shard
     ort_disk_table_set(table, range, state);
 }
 
-static void replay(void *context, const ort_record *record) {
+static void replay(void *context, const ort_log_record *record) {
     recovery *self = context;
     ort_disk_table *table = &self->disk->table;
     const uint64_t *numbers = record->numbers;

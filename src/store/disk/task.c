@@ -58,7 +58,7 @@ ort_status ort_disk_task_begin(ort_disk *disk, const ort_disk_work *work, ort_di
     pthread_mutex_lock(&disk->lock);
     ort_disk_heal(disk);
     LIST_INSERT_HEAD(&disk->tasks, task, running);
-    ort_disk_record(disk, (ort_record){ORTHANT_RECORD_BEGIN, {work->job, work->task}});
+    ort_disk_record(disk, (ort_log_record){ORTHANT_RECORD_BEGIN, {work->job, work->task}});
     pthread_mutex_unlock(&disk->lock);
     *out = current = task;
     return ORTHANT_OK;
@@ -97,8 +97,8 @@ ort_disk_traffic ort_disk_task_end(ort_disk_task *task, bool committed) {
     ort_buffer_free(&task->pins);
     LIST_REMOVE(task, running);
     ort_disk_heal(disk);
-    ort_disk_record(disk, (ort_record){committed ? ORTHANT_RECORD_COMMIT : ORTHANT_RECORD_ABORT,
-                                       {task->work.job, task->work.task}});
+    ort_disk_record(disk, (ort_log_record){committed ? ORTHANT_RECORD_COMMIT : ORTHANT_RECORD_ABORT,
+                                           {task->work.job, task->work.task}});
     if (disk->table.unsynced_bytes > MOST_UNSYNCED_BYTES && !disk->is_syncing) sync_ranges(disk);
     int log = fcntl(disk->log.fd, F_DUPFD_CLOEXEC, 0);
     pthread_mutex_unlock(&disk->lock);

@@ -144,7 +144,7 @@ void ort_cache_remove_folder(const ort_cache *cache, const char *key) { unlinkat
 typedef struct held_file {
     uint64_t last_use, space;
     ort_range_name name;
-    bool is_shelf;
+    bool is_cache_folder;
 } held_file;
 
 static int by_last_use(const void *a, const void *b) {
@@ -152,28 +152,28 @@ static int by_last_use(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-typedef struct shelf_path {
-    char text[PATH_MAX + sizeof ORTHANT_SHELVES + sizeof(ort_range_name) + 1];
-} shelf_path;
+typedef struct cache_folder_path {
+    char text[PATH_MAX + sizeof ORTHANT_CACHE_FOLDERS + sizeof(ort_range_name) + 1];
+} cache_folder_path;
 
-static shelf_path path_of(const ort_cache *cache, const held_file *shelf) {
-    shelf_path path;
-    snprintf(path.text, sizeof path.text, "%s/%s/%s", cache->path, ORTHANT_SHELVES, shelf->name.text);
+static cache_folder_path path_of(const ort_cache *cache, const held_file *cache_folder) {
+    cache_folder_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s/%s", cache->path, ORTHANT_CACHE_FOLDERS, cache_folder->name.text);
     return path;
 }
 
-static void list_shelves(ort_cache *cache, ort_buffer *files) {
-    DIR *listing = open_listing(cache, ORTHANT_SHELVES);
+static void list_cache_folders(ort_cache *cache, ort_buffer *files) {
+    DIR *listing = open_listing(cache, ORTHANT_CACHE_FOLDERS);
     for (const struct dirent *entry; listing && (entry = readdir(listing));) {
         const char *name = entry->d_name, *rest = name + strspn(name, "0123456789abcdef");
         struct stat facts;
-        if (rest - name != ORTHANT_SHELF_NAME_SIZE || rest[strspn(rest, "-")] ||
+        if (rest - name != ORTHANT_CACHE_FOLDER_NAME_SIZE || rest[strspn(rest, "-")] ||
             strlen(name) >= sizeof(ort_range_name) || fstatat(dirfd(listing), name, &facts, 0) != 0)
             continue;
-        held_file shelf = {ort_modified_milliseconds(&facts), .is_shelf = true};
-        memcpy(shelf.name.text, name, strlen(name));
-        shelf.space = ort_shelf_space(path_of(cache, &shelf).text);
-        ort_buffer_add(files, &shelf, sizeof shelf);
+        held_file cache_folder = {ort_modified_milliseconds(&facts), .is_cache_folder = true};
+        memcpy(cache_folder.name.text, name, strlen(name));
+        cache_folder.space = ort_cache_folder_space(path_of(cache, &cache_folder).text);
+        ort_buffer_add(files, &cache_folder, sizeof cache_folder);
     }
     if (listing) closedir(listing);
 }
@@ -195,7 +195,7 @@ static bool list_all(ort_cache *cache, ort_buffer *files) {
         }
     }
     closedir(listing);
-    list_shelves(cache, files);
+    list_cache_folders(cache, files);
     bool complete = !extents.failed && !files->failed;
     ort_buffer_free(&extents);
     return complete;
@@ -210,8 +210,8 @@ static uint64_t evict_down_to(ort_cache *cache, uint64_t goal) {
     for (size_t i = 0; i < count; i++) used += files[i].space;
     if (count) qsort(files, count, sizeof *files, by_last_use);
     for (held_file *file = files; count-- && used > goal; file++) {
-        if (file->is_shelf) {
-            if (ort_shelf_evict(path_of(cache, file).text)) used -= file->space;
+        if (file->is_cache_folder) {
+            if (ort_cache_folder_evict(path_of(cache, file).text)) used -= file->space;
             continue;
         }
         ort_open_files_forget(cache, file->name.text);

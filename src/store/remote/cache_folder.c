@@ -42,11 +42,11 @@ static uint64_t walk(const char *path, bool removing) {
     return space;
 }
 
-uint64_t ort_shelf_space(const char *path) { return walk(path, false); }
+uint64_t ort_cache_folder_space(const char *path) { return walk(path, false); }
 
 /* The folder leaves its name first, so that nobody finds it half removed. Whatever a crash leaves under the other
  * name is evicted in its turn. */
-bool ort_shelf_evict(const char *path) {
+bool ort_cache_folder_evict(const char *path) {
     char gone[PATH_MAX];
     int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
     if (fd < 0) return errno == ENOENT;
@@ -59,58 +59,58 @@ bool ort_shelf_evict(const char *path) {
     return is_free;
 }
 
-static ort_status choose_path(ort_shelf *shelf, const char *name, ort_error *err) {
-    const char *scratch = getenv("TMPDIR"), *root = shelf->cache.path;
-    shelf->is_temporary = shelf->cache.folder < 0;
-    if (shelf->is_temporary) {
-        snprintf(shelf->path, sizeof shelf->path, "%s/orthant-XXXXXX", scratch && *scratch ? scratch : "/tmp");
-        return mkdtemp(shelf->path) ? ORTHANT_OK : cannot_use(shelf->path, err);
+static ort_status choose_path(ort_cache_folder *self, const char *name, ort_error *err) {
+    const char *scratch = getenv("TMPDIR"), *root = self->cache.path;
+    self->is_temporary = self->cache.folder < 0;
+    if (self->is_temporary) {
+        snprintf(self->path, sizeof self->path, "%s/orthant-XXXXXX", scratch && *scratch ? scratch : "/tmp");
+        return mkdtemp(self->path) ? ORTHANT_OK : cannot_use(self->path, err);
     }
-    mkdirat(shelf->cache.folder, ORTHANT_SHELVES, 0700);
-    if (snprintf(shelf->path, sizeof shelf->path, "%s/%s/%s", root, ORTHANT_SHELVES, name) < PATH_MAX)
+    mkdirat(self->cache.folder, ORTHANT_CACHE_FOLDERS, 0700);
+    if (snprintf(self->path, sizeof self->path, "%s/%s/%s", root, ORTHANT_CACHE_FOLDERS, name) < PATH_MAX)
         return ORTHANT_OK;
     errno = ENAMETOOLONG;
     return cannot_use(root, err);
 }
 
-ort_status ort_shelf_open(ort_shelf *shelf, const char *name, ort_error *err) {
-    shelf->folder = -1;
-    ORTHANT_TRY(ort_cache_open(&shelf->cache, true, err));
-    ORTHANT_TRY(choose_path(shelf, name, err));
+ort_status ort_cache_folder_open(ort_cache_folder *self, const char *name, ort_error *err) {
+    self->folder = -1;
+    ORTHANT_TRY(ort_cache_open(&self->cache, true, err));
+    ORTHANT_TRY(choose_path(self, name, err));
     /* It may be evicted at any point until the lock is held. */
-    while (shelf->folder < 0 || !is_still_at(shelf->folder, shelf->path)) {
-        if (shelf->folder >= 0) close(shelf->folder);
-        shelf->folder = -1;
-        if (mkdir(shelf->path, 0700) != 0 && errno != EEXIST) return cannot_use(shelf->path, err);
-        shelf->folder = open(shelf->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
-        if (shelf->folder < 0 && errno != ENOENT) return cannot_use(shelf->path, err);
-        if (shelf->folder >= 0) ORTHANT_TRY(wait_for_lock(shelf->folder, LOCK_SH, shelf->path, err));
+    while (self->folder < 0 || !is_still_at(self->folder, self->path)) {
+        if (self->folder >= 0) close(self->folder);
+        self->folder = -1;
+        if (mkdir(self->path, 0700) != 0 && errno != EEXIST) return cannot_use(self->path, err);
+        self->folder = open(self->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+        if (self->folder < 0 && errno != ENOENT) return cannot_use(self->path, err);
+        if (self->folder >= 0) ORTHANT_TRY(wait_for_lock(self->folder, LOCK_SH, self->path, err));
     }
-    futimens(shelf->folder, NULL); /* the time of its last use */
+    futimens(self->folder, NULL); /* the time of its last use */
     return ORTHANT_OK;
 }
 
-static bool fits(const ort_shelf *shelf) {
-    return !shelf->is_temporary && ort_shelf_space(shelf->path) <= shelf->cache.most_bytes;
+static bool fits(const ort_cache_folder *self) {
+    return !self->is_temporary && ort_cache_folder_space(self->path) <= self->cache.most_bytes;
 }
 
-void ort_shelf_close(ort_shelf *shelf, bool keep) {
-    if (shelf->folder >= 0) {
-        close(shelf->folder);
-        if (!keep || !fits(shelf)) ort_shelf_evict(shelf->path);
+void ort_cache_folder_close(ort_cache_folder *self, bool keep) {
+    if (self->folder >= 0) {
+        close(self->folder);
+        if (!keep || !fits(self)) ort_cache_folder_evict(self->path);
     }
-    ort_cache_close(&shelf->cache);
+    ort_cache_close(&self->cache);
 }
 
-ort_status ort_shelf_lock(const ort_shelf *shelf, int *lock, ort_error *err) {
-    int fd = openat(shelf->folder, "writer", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-    if (fd < 0) return cannot_use(shelf->path, err);
-    ort_status status = wait_for_lock(fd, LOCK_EX, shelf->path, err);
+ort_status ort_cache_folder_lock(const ort_cache_folder *self, int *lock, ort_error *err) {
+    int fd = openat(self->folder, "writer", O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (fd < 0) return cannot_use(self->path, err);
+    ort_status status = wait_for_lock(fd, LOCK_EX, self->path, err);
     if (status == ORTHANT_OK) *lock = fd;
     else close(fd);
     return status;
 }
 
-void ort_shelf_settle(ort_shelf *shelf) {
-    if (fits(shelf)) ort_cache_trim(&shelf->cache);
+void ort_cache_folder_settle(ort_cache_folder *self) {
+    if (fits(self)) ort_cache_trim(&self->cache);
 }

@@ -6,27 +6,27 @@
 
 #include "store/remote/cache.h"
 
-#define ORTHANT_SHELVES "files"
+#define ORTHANT_CACHE_FOLDERS "files"
 
-enum { ORTHANT_SHELF_NAME_SIZE = 32 }; /* hexadecimal digits */
+enum { ORTHANT_CACHE_FOLDER_NAME_SIZE = 32 }; /* hexadecimal digits */
 
-typedef struct ort_shelf {
+typedef struct ort_cache_folder {
     ort_cache cache;
     int folder;
     bool is_temporary; /* there is no cache, so it lies under TMPDIR until it is closed */
     char path[PATH_MAX];
-} ort_shelf;
+} ort_cache_folder;
 
 /* Makes it if need be. The caller closes it, after a failure too. */
-ORTHANT_MUST_USE ort_status ort_shelf_open(ort_shelf *shelf, const char *name, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_cache_folder_open(ort_cache_folder *self, const char *name, ort_error *err);
 /* Removes it if it is not to be kept, or is larger than the whole cache; unless others are using it. */
-void ort_shelf_close(ort_shelf *shelf, bool keep);
+void ort_cache_folder_close(ort_cache_folder *self, bool keep);
 
 /* Waits to be the only writer. Closing the descriptor ends that. */
-ORTHANT_MUST_USE ort_status ort_shelf_lock(const ort_shelf *shelf, int *lock, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_cache_folder_lock(const ort_cache_folder *self, int *lock, ort_error *err);
 /* After writing: evicts what was used longest ago, to make up for it. */
-void ort_shelf_settle(ort_shelf *shelf);
+void ort_cache_folder_settle(ort_cache_folder *self);
 
 /* For the cache's eviction. */
-uint64_t ort_shelf_space(const char *path);
-bool ort_shelf_evict(const char *path);
+uint64_t ort_cache_folder_space(const char *path);
+bool ort_cache_folder_evict(const char *path);

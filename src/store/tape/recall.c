@@ -297,10 +297,10 @@ static size_t add_up(const ort_buffer *files, size_t first, bool of_all, ort_buf
     return end;
 }
 
-static void describe(const ort_archive *self, const ort_buffer *files, size_t at_hand, const char *doubt,
+static void describe(const ort_archive *self, const ort_buffer *files, size_t at_hand, const char *uncertainty,
                      ort_buffer *lines) {
     size_t count = ort_tape_file_count(files), tapes = 0;
-    ort_buffer_print(lines, "recall from %s: %s", self->catalogue.location, doubt ? "at most " : "");
+    ort_buffer_print(lines, "recall from %s: %s", self->catalogue.location, uncertainty ? "at most " : "");
     add_up(files, 0, true, lines);
     ort_buffer_print(lines, " of %zu", ort_catalogue_count(&self->catalogue));
     if (at_hand) ort_buffer_print(lines, "; recalled already: %zu", at_hand);
@@ -314,9 +314,9 @@ static void describe(const ort_archive *self, const ort_buffer *files, size_t at
         first = add_up(files, first, false, tapes < TAPES_SHOWN ? lines : NULL);
     }
     if (tapes > TAPES_SHOWN) ort_buffer_print(lines, "%c  and %zu more tapes", 0, tapes - TAPES_SHOWN);
-    if (doubt) {
+    if (uncertainty) {
         ort_buffer_print(lines, "%c  ", 0);
-        ort_format_printable(lines, doubt, strlen(doubt));
+        ort_format_printable(lines, uncertainty, strlen(uncertainty));
     }
     ort_buffer_add_byte(lines, 0);
 }

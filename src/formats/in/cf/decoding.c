@@ -27,7 +27,7 @@ static const struct {
 static bool is_float(ort_dtype dtype) { return ort_dtype_read_as(dtype) == ORTHANT_FLOAT; }
 
 /* An attribute's number as the cells would have it. A float32 variable often has a float64 1e20 for its mark. */
-static long double as_stored(const ort_decoding *self, const ort_array *array, long double value) {
+static long double as_stored(const ort_decoding *self, const ort_file_array *array, long double value) {
     if (self->stored != array->dtype && value < 0 && value >= types[array->dtype].least)
         return value + types[self->stored].most + 1;
     float rounded = (float)value;
@@ -41,7 +41,7 @@ static bool holds(ort_dtype dtype, long double value) {
 }
 
 /* A Zarr store may have been converted from NetCDF, but only the default fill of floats is surely no value. */
-static ort_status find_marks(ort_decoding *self, ort_array_file *file, const ort_array *array, ort_error *err) {
+static ort_status find_marks(ort_decoding *self, ort_array_file *file, const ort_file_array *array, ort_error *err) {
     long double usual_fill = file->has_default_fills || is_float(array->dtype) ? types[array->dtype].usual_fill : NAN;
     const json_t *fill = json_object_get(array->attributes, "_FillValue");
     const json_t *missing = json_object_get(array->attributes, "missing_value");
@@ -71,7 +71,7 @@ static void limit_stored(ort_decoding *self, long double limit, bool upper) {
 
 /* Some writers leave their running minimum and maximum at their starting values, so limits in the wrong order mark
  * nothing. */
-static void add_range(ort_decoding *self, const ort_array *array, const json_t *low, const json_t *high,
+static void add_range(ort_decoding *self, const ort_file_array *array, const json_t *low, const json_t *high,
                       size_t high_index) {
     ort_attribute_number ends[2];
     bool given[2] = {ort_attribute_number_at(low, 0, &ends[0]), ort_attribute_number_at(high, high_index, &ends[1])};
@@ -90,7 +90,7 @@ static void add_range(ort_decoding *self, const ort_array *array, const json_t *
     }
 }
 
-static void find_range(ort_decoding *self, const ort_array *array) {
+static void find_range(ort_decoding *self, const ort_file_array *array) {
     const json_t *attributes = array->attributes, *both = json_object_get(attributes, "valid_range");
     add_range(self, array, json_object_get(attributes, "valid_min"), json_object_get(attributes, "valid_max"), 0);
     if (json_array_size(json_object_get(both, "values")) == 2) add_range(self, array, both, both, 1);
@@ -100,7 +100,7 @@ static void find_range(ort_decoding *self, const ort_array *array) {
 }
 
 /* Swaths mark a place that is not known by a number such as -999, outside their valid range. */
-static void limit_to_globe(ort_decoding *self, const ort_array *array, double degrees) {
+static void limit_to_globe(ort_decoding *self, const ort_file_array *array, double degrees) {
     ort_decoding declared = *self;
     find_range(&declared, array);
     self->has_range = declared.has_range;
@@ -121,7 +121,7 @@ bool ort_unpacks_in_float32(ort_dtype stored, const json_t *attributes) {
            is_float32_or_absent(offset);
 }
 
-static ort_status find_packing(ort_decoding *self, const ort_array *array, const char *name, double *out,
+static ort_status find_packing(ort_decoding *self, const ort_file_array *array, const char *name, double *out,
                                ort_error *err) {
     const json_t *attribute = json_object_get(array->attributes, name);
     ort_attribute_number number;
@@ -134,7 +134,7 @@ static ort_status find_packing(ort_decoding *self, const ort_array *array, const
     return ORTHANT_OK;
 }
 
-ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_range_use range, ort_decoding *out,
+ort_status ort_decoding_of(ort_array_file *file, const ort_file_array *array, ort_range_use range, ort_decoding *out,
                            ort_error *err) {
     ort_dtype stored = array->dtype;
     if (stored >= ORTHANT_DTYPE_INT8 && stored <= ORTHANT_DTYPE_INT64 &&

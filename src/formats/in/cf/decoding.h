@@ -30,7 +30,7 @@ typedef enum ort_range_use {
 bool ort_unpacks_in_float32(ort_dtype stored, const json_t *attributes);
 
 /* What it allocates is in the file's arena. */
-ORTHANT_MUST_USE ort_status ort_decoding_of(ort_array_file *file, const ort_array *array, ort_range_use range,
+ORTHANT_MUST_USE ort_status ort_decoding_of(ort_array_file *file, const ort_file_array *array, ort_range_use range,
                                             ort_decoding *out, ort_error *err);
 /* Makes the decoded type float64, as `stamps` needs. */
 void ort_decoding_widen(ort_decoding *decoding);

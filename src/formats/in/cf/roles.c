@@ -14,7 +14,7 @@ static const char absolute_units[] = "days since 1970-01-01";
 
 typedef struct finder {
     const ort_array_file *file;
-    const ort_array *const *arrays;
+    const ort_file_array *const *arrays;
     ort_decoding *decodings;
     ort_grid *grid;
     ort_grid_variable *variables;
@@ -165,7 +165,7 @@ static int claim_to_grow(const finder *self, int dimension) {
     return 8 * is_time + 4 * looks_like_time + 2 * is_unlimited + has_times;
 }
 
-ort_status ort_cf_find_roles(const ort_array_file *file, const ort_array *const *arrays, ort_decoding *decodings,
+ort_status ort_cf_find_roles(const ort_array_file *file, const ort_file_array *const *arrays, ort_decoding *decodings,
                              ort_grid *grid, ort_grid_variable *variables, ort_error *err) {
     finder self = {file, arrays, decodings, grid, variables};
     ort_status status = ORTHANT_OK;

@@ -26,7 +26,7 @@ static bool same_attribute(const json_t *a, const json_t *b) {
     }
 }
 
-static ort_status note_member(ort_merge *self, ort_piece *piece, const json_t *attributes, ort_error *err) {
+static ort_status note_member(ort_merge *self, ort_merge_piece *piece, const json_t *attributes, ort_error *err) {
     for (size_t i = 0; i < ORTHANT_MEMBER_ATTRIBUTES; i++) {
         const char *text = ort_attribute_text(attributes, member_attributes[i]);
         ort_attribute_number number;
@@ -42,7 +42,7 @@ static ort_status note_member(ort_merge *self, ort_piece *piece, const json_t *a
 
 /* A null stands for an attribute that was dropped, so that no later piece brings it back. A dataset has no record of
  * those, and so gains none from an append. */
-static bool gather(ort_merge *self, ort_piece *piece, json_t *attributes) {
+static bool gather(ort_merge *self, ort_merge_piece *piece, json_t *attributes) {
     static const char *const of_the_first[] = {"Conventions", "title", "history", "license", "references", NULL};
     bool may_add = piece->is_dataset || !ort_pieces(self)->is_dataset;
     for (void *at = json_object_iter(attributes); at; at = json_object_iter_next(attributes, at)) {
@@ -56,7 +56,7 @@ static bool gather(ort_merge *self, ort_piece *piece, json_t *attributes) {
     return true;
 }
 
-ort_status ort_merge_global_attributes(ort_merge *self, ort_piece *piece, ort_error *err) {
+ort_status ort_merge_global_attributes(ort_merge *self, ort_merge_piece *piece, ort_error *err) {
     json_t *attributes = json_loads(piece->grid->attributes, JSON_ALLOW_NUL, NULL);
     if (!self->attributes) self->attributes = json_object();
     ort_status status = attributes && self->attributes && gather(self, piece, attributes)
@@ -91,10 +91,10 @@ void ort_drop_differing_attributes(ort_merged_variable *merged, const json_t *gi
     }
 }
 
-ort_status ort_merge_check_member(const ort_merge *self, const ort_piece *piece, ort_error *err) {
+ort_status ort_merge_check_member(const ort_merge *self, const ort_merge_piece *piece, ort_error *err) {
     if (piece->field < 0) return ORTHANT_OK;
     const ort_merged_variable *field = &ort_merged_variables(self)[piece->field];
-    const ort_piece *first = &ort_pieces(self)[field->first];
+    const ort_merge_piece *first = &ort_pieces(self)[field->first];
     for (size_t i = 0; i < ORTHANT_MEMBER_ATTRIBUTES; i++)
         if (first->member[i] && piece->member[i] && strcmp(first->member[i], piece->member[i]) != 0)
             return ort_fail(err, ORTHANT_BAD_DATA,

@@ -6,7 +6,7 @@
 #include "formats/in/cf/clock.h"
 #include "formats/in/merge/pieces.h"
 
-static ort_status read_line(ort_merge *self, const ort_piece *piece, int variable, ort_error *err) {
+static ort_status read_line(ort_merge *self, const ort_merge_piece *piece, int variable, ort_error *err) {
     ort_box whole = ort_cf_whole(piece->grid, (size_t)variable);
     ort_buffer *line = &self->spare[0];
     ORTHANT_TRY(ort_cf_read_meaning(piece->grid, (size_t)variable, &whole, line, err));
@@ -16,7 +16,7 @@ static ort_status read_line(ort_merge *self, const ort_piece *piece, int variabl
     return ORTHANT_OK;
 }
 
-static ort_status keep_line(ort_merge *self, const ort_piece *piece, int variable, double **out, ort_error *err) {
+static ort_status keep_line(ort_merge *self, const ort_merge_piece *piece, int variable, double **out, ort_error *err) {
     ORTHANT_TRY(read_line(self, piece, variable, err));
     if (!(*out = ort_arena_zeroed(&self->arena, self->spare[0].size))) return ort_no_memory(err);
     memcpy(*out, self->spare[0].bytes, self->spare[0].size);
@@ -65,7 +65,7 @@ static const char *value_text(const ort_merged_axis *axis, const ort_variable_fa
     return room->text;
 }
 
-static ort_status match(ort_merge *self, ort_piece *piece, int own, ort_merged_axis *axis, ort_error *err) {
+static ort_status match(ort_merge *self, ort_merge_piece *piece, int own, ort_merged_axis *axis, ort_error *err) {
     const ort_dimension *given = &piece->grid->dimensions[own];
     uint64_t length = ort_merged_dimensions(self)[piece->dimensions[own]].length;
     const char *earlier = ort_pieces(self)[axis->piece].name;
@@ -97,7 +97,7 @@ static ort_status match(ort_merge *self, ort_piece *piece, int own, ort_merged_a
 }
 
 /* A date that cannot be read is NaN. A dataset may lack some, and then has none. */
-static ort_status take_dates(ort_merge *self, ort_piece *piece, int variable, ort_error *err) {
+static ort_status take_dates(ort_merge *self, ort_merge_piece *piece, int variable, ort_error *err) {
     ORTHANT_TRY(keep_line(self, piece, variable, &piece->dates, err));
     const ort_string *const *texts = (const ort_string *const *)self->spare[0].bytes;
     for (uint64_t i = 0; piece->dates && i < piece->steps; i++) {
@@ -108,7 +108,7 @@ static ort_status take_dates(ort_merge *self, ort_piece *piece, int variable, or
     return ORTHANT_OK;
 }
 
-static ort_status take_steps(ort_merge *self, ort_piece *piece, int own, ort_error *err) {
+static ort_status take_steps(ort_merge *self, ort_merge_piece *piece, int own, ort_error *err) {
     int coordinate = ort_cf_coordinate(piece->grid, own), auxiliary = ort_cf_auxiliary_time(piece->grid, own);
     piece->steps = piece->grid->dimensions[own].length;
     if (coordinate >= 0 && piece->grid->variables[coordinate].dtype != ORTHANT_DTYPE_STRING) {
@@ -122,7 +122,7 @@ static ort_status take_steps(ort_merge *self, ort_piece *piece, int own, ort_err
     return dates < 0 ? ORTHANT_OK : take_dates(self, piece, dates, err);
 }
 
-static ort_status take_dimension(ort_merge *self, ort_piece *piece, int own, ort_error *err) {
+static ort_status take_dimension(ort_merge *self, ort_merge_piece *piece, int own, ort_error *err) {
     const ort_dimension *given = &(ort_dimension){piece->dimension_names[own], piece->grid->dimensions[own].length};
     size_t count = self->dimensions.size / sizeof *given, number = 0;
     while (number < count && strcmp(ort_merged_dimensions(self)[number].name, given->name) != 0) number++;
@@ -138,7 +138,7 @@ static ort_status take_dimension(ort_merge *self, ort_piece *piece, int own, ort
     return match(self, piece, own, (ort_merged_axis *)self->axes.bytes + number, err);
 }
 
-ort_status ort_merge_axes(ort_merge *self, ort_piece *piece, ort_error *err) {
+ort_status ort_merge_axes(ort_merge *self, ort_merge_piece *piece, ort_error *err) {
     size_t count = piece->grid->dimension_count;
     piece->dimensions = ort_arena_zeroed(&self->arena, count * sizeof *piece->dimensions);
     piece->maps = ort_arena_zeroed(&self->arena, count * sizeof *piece->maps);

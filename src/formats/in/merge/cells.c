@@ -10,7 +10,7 @@ enum { COMPARED_CELLS = 1 << 19 };
 
 typedef struct transfer {
     ort_merge *merge;
-    const ort_piece *piece;
+    const ort_merge_piece *piece;
     size_t own;
     const ort_grid_variable *source, *merged;
     const ort_cells *to;
@@ -111,16 +111,16 @@ static ort_status repeat_scalar(const transfer *self, const ort_box *part, ort_e
     return ORTHANT_OK;
 }
 
-ort_status ort_piece_read(ort_merge *self, const ort_piece *piece, size_t variable, uint64_t step, const ort_box *part,
-                          const ort_cells *to, ort_error *err) {
+ort_status ort_piece_read(ort_merge *self, const ort_merge_piece *piece, size_t variable, uint64_t step,
+                          const ort_box *part, const ort_cells *to, ort_error *err) {
     size_t own = (size_t)ort_piece_variable(piece, variable);
-    transfer work = {self, piece, own, &piece->grid->variables[own], &ort_merged_variables(self)[variable].variable,
-                     to};
-    if (work.source->facts.rank < work.merged->facts.rank) return repeat_scalar(&work, part, err);
+    transfer scope = {self, piece, own, &piece->grid->variables[own], &ort_merged_variables(self)[variable].variable,
+                      to};
+    if (scope.source->facts.rank < scope.merged->facts.rank) return repeat_scalar(&scope, part, err);
     ort_box own_box = *part;
     int axis = ort_joined_axis(self, variable);
     if (axis >= 0) own_box.start[axis] = step;
-    return map_axes(&work, 0, part, own_box, err);
+    return map_axes(&scope, 0, part, own_box, err);
 }
 
 /* Coordinates may have been through float32, or be in the other convention. */
@@ -134,7 +134,7 @@ static bool same_number(const ort_merged_variable *merged, double a, double b) {
 
 /* The size of the offset with which a file unpacks a variable in float32 where the merge has float64, else NaN. The
  * same packed numbers may have been unpacked in float64, as those of a Zarr store are. */
-static double float32_offset(const ort_merge *self, size_t variable, const ort_piece *piece) {
+static double float32_offset(const ort_merge *self, size_t variable, const ort_merge_piece *piece) {
     size_t own = (size_t)ort_piece_variable(piece, variable);
     double scale, offset;
     bool narrower = piece->grid->variables[own].dtype == ORTHANT_DTYPE_FLOAT32 &&

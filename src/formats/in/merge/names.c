@@ -22,7 +22,7 @@ static bool is_known(const ort_merge *self, const char *name) {
     return merged_named(self, name) >= 0;
 }
 
-static bool is_taken(const ort_piece *piece, const char *name) {
+static bool is_taken(const ort_merge_piece *piece, const char *name) {
     for (size_t d = 0; d < piece->grid->dimension_count; d++)
         if (strcmp(piece->dimension_names[d], name) == 0) return true;
     return ort_cf_find_variable(piece->grid, name, strlen(name)) >= 0;
@@ -33,7 +33,7 @@ static bool names_the_valid_time(const char *name) {
 }
 
 /* The merged dimension in the same place among those of a variable that both have, or -1. */
-static int counterpart(const ort_merge *self, const ort_piece *piece, int own) {
+static int counterpart(const ort_merge *self, const ort_merge_piece *piece, int own) {
     const ort_grid *grid = piece->grid;
     for (size_t i = 0; i < grid->variable_count; i++) {
         const ort_variable_facts *facts = &grid->variables[i].facts;
@@ -47,7 +47,7 @@ static int counterpart(const ort_merge *self, const ort_piece *piece, int own) {
 }
 
 /* Both must have a coordinate, so that axes.c can tell by its values whether they are one axis. */
-static ort_status rename_dimension(const ort_merge *self, ort_piece *piece, int own, ort_error *err) {
+static ort_status rename_dimension(const ort_merge *self, ort_merge_piece *piece, int own, ort_error *err) {
     int coordinate = ort_cf_coordinate(piece->grid, own);
     if (coordinate < 0 || is_known(self, piece->dimension_names[own])) return ORTHANT_OK;
     int dimension = counterpart(self, piece, own);
@@ -72,7 +72,7 @@ static ort_status rename_dimension(const ort_merge *self, ort_piece *piece, int 
     return ORTHANT_OK;
 }
 
-ort_status ort_merge_names(ort_merge *self, ort_piece *piece, ort_error *err) {
+ort_status ort_merge_names(ort_merge *self, ort_merge_piece *piece, ort_error *err) {
     const ort_grid *grid = piece->grid;
     piece->names = ort_arena_zeroed(&self->arena, grid->variable_count * sizeof *piece->names);
     piece->dimension_names = ort_arena_zeroed(&self->arena, grid->dimension_count * sizeof *piece->dimension_names);
@@ -84,7 +84,7 @@ ort_status ort_merge_names(ort_merge *self, ort_piece *piece, ort_error *err) {
     return ORTHANT_OK;
 }
 
-ort_status ort_piece_rename_references(const ort_piece *piece, json_t *attributes, ort_error *err) {
+ort_status ort_piece_rename_references(const ort_merge_piece *piece, json_t *attributes, ort_error *err) {
     for (const char *const *attribute = ort_cf_references; *attribute; attribute++) {
         const char *rest = ort_attribute_text(attributes, *attribute), *name = rest;
         ort_buffer text = {0};

@@ -2,7 +2,7 @@
 
 #include "formats/in/merge/pieces.h"
 
-static const ort_piece *piece_of(const ort_merge *self, const ort_step_part *part) {
+static const ort_merge_piece *piece_of(const ort_merge *self, const ort_step_part *part) {
     return &ort_pieces(self)[part->piece];
 }
 
@@ -14,14 +14,14 @@ static bool is_series(const ort_merge *self, size_t variable) {
     return ort_merged_variables(self)[variable].is_data && ort_joined_axis(self, variable) >= 0;
 }
 
-static bool has_all_series_of(const ort_merge *self, const ort_piece *piece, const ort_piece *other) {
+static bool has_all_series_of(const ort_merge *self, const ort_merge_piece *piece, const ort_merge_piece *other) {
     for (size_t own = 0; own < other->grid->variable_count; own++)
         if (is_series(self, other->merged[own]) && ort_piece_variable(piece, other->merged[own]) < 0) return false;
     return true;
 }
 
-static bool lies_within_dataset(const ort_merge *self, const ort_piece *piece) {
-    const ort_piece *dataset = ort_pieces(self);
+static bool lies_within_dataset(const ort_merge *self, const ort_merge_piece *piece) {
+    const ort_merge_piece *dataset = ort_pieces(self);
     return dataset->is_dataset && piece->steps && piece->last_step < dataset->steps;
 }
 
@@ -31,9 +31,9 @@ static ort_status check_overlap(ort_merge *self, size_t variable, uint64_t step,
     const ort_step_part *owner = ort_merge_owner(self, variable, step);
     for (size_t i = self->first_part[step]; i < self->first_part[step + 1]; i++) {
         const ort_step_part *part = &self->parts[i];
-        const ort_piece *piece = piece_of(self, part);
+        const ort_merge_piece *piece = piece_of(self, part);
         if (part == owner || ort_piece_variable(piece, variable) < 0) continue;
-        const ort_piece *first = piece_of(self, owner);
+        const ort_merge_piece *first = piece_of(self, owner);
         bool agree = false;
         if ((first->is_dataset && lies_within_dataset(self, piece)) ||
             (!has_all_series_of(self, first, piece) && !has_all_series_of(self, piece, first)))
@@ -49,7 +49,7 @@ static ort_status check_overlap(ort_merge *self, size_t variable, uint64_t step,
 }
 
 /* Steps that lie between a piece's own must bring its field too, or else the pieces are not on one axis. */
-static ort_status check_between(ort_merge *self, const ort_piece *piece, ort_error *err) {
+static ort_status check_between(ort_merge *self, const ort_merge_piece *piece, ort_error *err) {
     const char *axis = ort_merged_dimensions(self)[self->joined].name;
     if (!piece->steps || piece->field < 0 || piece->last_step - piece->first_step < piece->steps) return ORTHANT_OK;
     for (uint64_t step = piece->first_step; step < piece->last_step; step++) {
@@ -79,7 +79,7 @@ static void report_gaps(ort_merge *self, size_t variable, uint64_t steps) {
 }
 
 /* Call it once the overlaps are known to agree. */
-static void note_repeat(ort_merge *self, ort_piece *piece) {
+static void note_repeat(ort_merge *self, ort_merge_piece *piece) {
     piece->is_repeat = lies_within_dataset(self, piece);
     for (size_t own = 0; own < piece->grid->variable_count; own++)
         piece->is_repeat &= ort_piece_variable(ort_pieces(self), piece->merged[own]) >= 0;
@@ -103,11 +103,11 @@ ort_status ort_merge_check_steps(ort_merge *self, ort_error *err) {
  * dataset does not keep its files apart, so only a global attribute tells that a file is not one of them. */
 ort_status ort_merge_check_equal_maps(const ort_merge *self, ort_error *err) {
     for (size_t i = 1; i < ort_piece_count(self) && self->overlap == ORTHANT_OVERLAP_FAILS; i++) {
-        const ort_piece *piece = &ort_pieces(self)[i];
+        const ort_merge_piece *piece = &ort_pieces(self)[i];
         size_t count = piece->grid->variable_count, latest = 0;
         for (size_t own = 0; own < count; own++)
             latest = ORTHANT_MAX(latest, ort_merged_variables(self)[piece->merged[own]].first);
-        const ort_piece *other = &ort_pieces(self)[latest];
+        const ort_merge_piece *other = &ort_pieces(self)[latest];
         if (count && other != piece && (other->is_dataset ? piece->contradicts : other->grid->variable_count == count))
             return ort_fail(err, ORTHANT_BAD_DATA,
                             "'%s' and '%s' overlap: they have the same variables, and no time dimension to join them "

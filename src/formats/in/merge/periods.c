@@ -10,7 +10,7 @@ static ort_status check_step(ort_merge *self, size_t bounds, uint64_t step, ort_
     const ort_step_part *owner = ort_merge_owner(self, bounds, step);
     for (size_t i = self->first_part[step]; i < self->first_part[step + 1]; i++) {
         const ort_step_part *part = &self->parts[i];
-        const ort_piece *piece = &ort_pieces(self)[part->piece];
+        const ort_merge_piece *piece = &ort_pieces(self)[part->piece];
         if (part == owner || ort_piece_variable(piece, bounds) < 0) continue;
         bool agree;
         ORTHANT_TRY(ort_pieces_agree(self, bounds, owner, part, &agree, err));
@@ -26,8 +26,8 @@ static ort_status check_step(ort_merge *self, size_t bounds, uint64_t step, ort_
 
 typedef enum stamping { EITHER, AT_END, ELSEWHERE } stamping;
 
-static ort_status find_stamping(ort_merge *self, const ort_piece *piece, size_t time, size_t bounds, stamping *out,
-                                ort_error *err) {
+static ort_status find_stamping(ort_merge *self, const ort_merge_piece *piece, size_t time, size_t bounds,
+                                stamping *out, ort_error *err) {
     int own[] = {ort_piece_variable(piece, time), ort_piece_variable(piece, bounds)};
     *out = !piece->steps || ort_merge_owner(self, bounds, piece->last_step) ? EITHER : ELSEWHERE;
     if (own[0] < 0 || own[1] < 0 || ort_cf_whole(piece->grid, (size_t)own[1]).cells != 2 * piece->steps)

@@ -13,7 +13,7 @@ typedef struct ort_axis_map {
 
 enum { ORTHANT_MEMBER_ATTRIBUTES = 7 };
 
-typedef struct ort_piece {
+typedef struct ort_merge_piece {
     const char *name;
     ort_grid *grid;
     bool is_dataset;
@@ -35,7 +35,7 @@ typedef struct ort_piece {
     bool stamps_are_times;
     bool is_repeat;                 /* the dataset has all that it holds */
     uint64_t first_step, last_step; /* merged */
-} ort_piece;
+} ort_merge_piece;
 
 typedef struct ort_merged_variable {
     ort_grid_variable variable;
@@ -58,7 +58,7 @@ struct ort_merge {
     ort_overlap overlap;
     ort_arena arena;
     json_t *attributes;
-    ort_buffer pieces, variables, dimensions; /* of ort_piece, ort_merged_variable and ort_dimension */
+    ort_buffer pieces, variables, dimensions; /* of ort_merge_piece, ort_merged_variable and ort_dimension */
     ort_hashset by_name;                      /* of the variables: their numbers plus 1 */
     ort_buffer axes;                          /* of ort_merged_axis, one for each dimension */
     int joined;                               /* a dimension, or -1 */
@@ -77,8 +77,8 @@ typedef struct ort_merged_axis {
     ort_role role;
 } ort_merged_axis;
 
-static inline ort_piece *ort_pieces(const ort_merge *self) { return (ort_piece *)self->pieces.bytes; }
-static inline size_t ort_piece_count(const ort_merge *self) { return self->pieces.size / sizeof(ort_piece); }
+static inline ort_merge_piece *ort_pieces(const ort_merge *self) { return (ort_merge_piece *)self->pieces.bytes; }
+static inline size_t ort_piece_count(const ort_merge *self) { return self->pieces.size / sizeof(ort_merge_piece); }
 static inline ort_merged_variable *ort_merged_variables(const ort_merge *self) {
     return (ort_merged_variable *)self->variables.bytes;
 }
@@ -89,7 +89,7 @@ static inline ort_dimension *ort_merged_dimensions(const ort_merge *self) {
     return (ort_dimension *)self->dimensions.bytes;
 }
 /* The piece's own number for a merged variable, or -1. */
-static inline int ort_piece_variable(const ort_piece *piece, size_t variable) {
+static inline int ort_piece_variable(const ort_merge_piece *piece, size_t variable) {
     return variable < piece->own_count ? (int)piece->own[variable] - 1 : -1;
 }
 /* The place of the joined dimension among a merged variable's, or -1. */
@@ -98,29 +98,30 @@ static inline int ort_joined_axis(const ort_merge *self, size_t variable) {
 }
 
 /* names.c, axes.c, variables.c and scalars.c: these take in the last piece. The third calls the fourth. */
-ORTHANT_MUST_USE ort_status ort_merge_names(ort_merge *self, ort_piece *piece, ort_error *err);
-ORTHANT_MUST_USE ort_status ort_merge_axes(ort_merge *self, ort_piece *piece, ort_error *err);
-ORTHANT_MUST_USE ort_status ort_merge_variables(ort_merge *self, ort_piece *piece, ort_error *err);
-ORTHANT_MUST_USE ort_status ort_merge_scalars(ort_merge *self, ort_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_names(ort_merge *self, ort_merge_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_axes(ort_merge *self, ort_merge_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_variables(ort_merge *self, ort_merge_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_scalars(ort_merge *self, ort_merge_piece *piece, ort_error *err);
 
 /* names.c: the number of a merged variable, or -1. */
 int ort_merged_find(const ort_merge *self, const char *name, size_t length);
 /* Makes the attributes of one of the piece's variables call the others by their merged names. */
-ORTHANT_MUST_USE ort_status ort_piece_rename_references(const ort_piece *piece, json_t *attributes, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_piece_rename_references(const ort_merge_piece *piece, json_t *attributes,
+                                                        ort_error *err);
 
 /* scalars.c: whether a piece's own scalar, which has these attributes, is the same as a merged variable. */
-ORTHANT_MUST_USE ort_status ort_scalar_agrees(ort_merge *self, size_t variable, const ort_piece *piece, size_t own,
-                                              json_t *attributes, bool *agrees, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_scalar_agrees(ort_merge *self, size_t variable, const ort_merge_piece *piece,
+                                              size_t own, json_t *attributes, bool *agrees, ort_error *err);
 /* Lays a merged scalar along the joined dimension. A piece that has it as a scalar gives that value to all its steps.
  */
 void ort_merge_spread_scalar(ort_merge *self, size_t variable);
 
 /* attributes.c: takes in the last piece's. The second is called after the last piece of all. */
-ORTHANT_MUST_USE ort_status ort_merge_global_attributes(ort_merge *self, ort_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_global_attributes(ort_merge *self, ort_merge_piece *piece, ort_error *err);
 void ort_merge_finish_attributes(ort_merge *self);
 void ort_drop_differing_attributes(ort_merged_variable *merged, const json_t *given);
 /* Refuses a piece whose field an earlier one has for another member of an ensemble. */
-ORTHANT_MUST_USE ort_status ort_merge_check_member(const ort_merge *self, const ort_piece *piece, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_merge_check_member(const ort_merge *self, const ort_merge_piece *piece, ort_error *err);
 
 /* steps.c: puts the steps of all pieces in order. */
 ORTHANT_MUST_USE ort_status ort_merge_steps(ort_merge *self, ort_error *err);
@@ -142,8 +143,8 @@ ORTHANT_MUST_USE ort_status ort_merge_check_periods(ort_merge *self, ort_error *
 uint64_t ort_grid_outline(const ort_grid *grid);
 
 /* cells.c: reads `part` of a merged variable into `to`, taking the piece's steps from `step` on. */
-ORTHANT_MUST_USE ort_status ort_piece_read(ort_merge *self, const ort_piece *piece, size_t variable, uint64_t step,
-                                           const ort_box *part, const ort_cells *to, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_piece_read(ort_merge *self, const ort_merge_piece *piece, size_t variable,
+                                           uint64_t step, const ort_box *part, const ort_cells *to, ort_error *err);
 /* Whether two pieces agree on a variable: at one step of each, if it has steps. */
 ORTHANT_MUST_USE ort_status ort_pieces_agree(ort_merge *self, size_t variable, const ort_step_part *a,
                                              const ort_step_part *b, bool *agree, ort_error *err);

@@ -66,7 +66,7 @@ static ort_status write_path(const char *path, ort_buffer *out, ort_error *err) 
 }
 
 static ort_status write_piece(const ort_recipe *recipe, size_t number, ort_buffer *out, ort_error *err) {
-    const ort_piece *piece = &ort_pieces(recipe->merge)[number];
+    const ort_merge_piece *piece = &ort_pieces(recipe->merge)[number];
     if (piece->is_dataset) ort_buffer_add_text(out, "");
     else ORTHANT_TRY(write_path(piece->name, out, err));
     ort_buffer_add_u64(out, piece->is_dataset ? 0 : stamp_of(recipe, number));
@@ -81,7 +81,7 @@ static void write_run(const ort_merge *merge, size_t variable, const ort_step_pa
     ort_buffer_add_varint(out, steps);
     ort_buffer_add_varint(out, owner ? owner->piece + 1 : 0);
     if (!owner) return;
-    const ort_piece *piece = &ort_pieces(merge)[owner->piece];
+    const ort_merge_piece *piece = &ort_pieces(merge)[owner->piece];
     size_t own = (size_t)ort_piece_variable(piece, variable);
     double packing[2];
     bool is_packed = !piece->is_dataset && piece->grid->packing(piece->grid, own, &(ort_box){0}, packing, packing + 1);
@@ -138,7 +138,7 @@ ort_status ort_recipe_write(const ort_recipe *recipe, ort_buffer *out, ort_error
 
 ort_status ort_recipe_check_files(const ort_recipe *recipe, ort_error *err) {
     for (size_t i = 0; i < ort_piece_count(recipe->merge); i++) {
-        const ort_piece *piece = &ort_pieces(recipe->merge)[i];
+        const ort_merge_piece *piece = &ort_pieces(recipe->merge)[i];
         ORTHANT_TRY(ort_check_interrupt(err));
         if (!piece->is_dataset && ort_file_stamp(piece->name) != stamp_of(recipe, i))
             return ort_fail(err, ORTHANT_BAD_DATA, "'%s': the file has changed since the build began", piece->name);

@@ -25,7 +25,7 @@ typedef struct recipe_grid {
     ort_reading reading;
     ort_merge *merge;
     ort_buffer pieces, runs; /* of cursors over their records, and of runs */
-    ort_piece open;
+    ort_merge_piece open;
     size_t open_number; /* plus 1 */
     bool is_netcdf;
     uint64_t masked;
@@ -47,7 +47,7 @@ static void close_piece(recipe_grid *self) {
     take_turn(self);
     if (self->open.grid) self->open.grid->close(self->open.grid);
     end_turn(self);
-    self->open = (ort_piece){0};
+    self->open = (ort_merge_piece){0};
     self->open_number = 0;
 }
 
@@ -72,7 +72,7 @@ static ort_status open_file(recipe_grid *self, uint64_t stamp, ort_error *err) {
 
 static ort_status open_piece(recipe_grid *self, size_t number, ort_error *err) {
     close_piece(self);
-    ort_piece *piece = &self->open;
+    ort_merge_piece *piece = &self->open;
     ort_cursor in = ((const ort_cursor *)self->pieces.bytes)[number - 1];
     if (!(piece->name = ort_arena_read_text(&self->merge->arena, &in))) return ort_no_memory(err);
     uint64_t stamp = ort_cursor_u64(&in), outline = ort_cursor_u64(&in);
@@ -80,7 +80,7 @@ static ort_status open_piece(recipe_grid *self, size_t number, ort_error *err) {
         ORTHANT_TRY(open_file(self, stamp, err));
     } else {
         if (!self->means.dataset) return unreadable(err);
-        *piece = (ort_piece){self->means.dataset->store->location, .is_dataset = true};
+        *piece = (ort_merge_piece){self->means.dataset->store->location, .is_dataset = true};
         self->is_netcdf = false;
         ORTHANT_TRY(ort_grid_of_dataset(self->means.dataset, 1, &piece->grid, err));
     }

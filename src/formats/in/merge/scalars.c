@@ -14,7 +14,7 @@
 /* One of the piece's scalars. */
 typedef struct scalar {
     ort_merge *merge;
-    ort_piece *piece;
+    ort_merge_piece *piece;
     size_t own;
     const ort_grid_variable *given;
     json_t *attributes;
@@ -44,7 +44,8 @@ static bool same_projection(json_t *a, const json_t *b) {
     return ort_attribute_is(a, "grid_mapping_name", ort_attribute_text(b, "grid_mapping_name"));
 }
 
-static ort_status read_value(ort_merge *self, const ort_piece *piece, size_t own, ort_scalar *out, ort_error *err) {
+static ort_status read_value(ort_merge *self, const ort_merge_piece *piece, size_t own, ort_scalar *out,
+                             ort_error *err) {
     ORTHANT_TRY(ort_cf_read_meaning(piece->grid, own, &(ort_box){.cells = 1}, &self->spare[0], err));
     *out = *(const ort_scalar *)self->spare[0].bytes;
     bool is_text = piece->grid->variables[own].dtype == ORTHANT_DTYPE_STRING;
@@ -52,12 +53,12 @@ static ort_status read_value(ort_merge *self, const ort_piece *piece, size_t own
 }
 
 static ort_status read_held(ort_merge *self, size_t variable, ort_scalar *out, ort_error *err) {
-    const ort_piece *holder = &ort_pieces(self)[ort_merged_variables(self)[variable].holder];
+    const ort_merge_piece *holder = &ort_pieces(self)[ort_merged_variables(self)[variable].holder];
     return read_value(self, holder, (size_t)ort_piece_variable(holder, variable), out, err);
 }
 
-ort_status ort_scalar_agrees(ort_merge *self, size_t variable, const ort_piece *piece, size_t own, json_t *attributes,
-                             bool *agrees, ort_error *err) {
+ort_status ort_scalar_agrees(ort_merge *self, size_t variable, const ort_merge_piece *piece, size_t own,
+                             json_t *attributes, bool *agrees, ort_error *err) {
     const ort_merged_variable *merged = &ort_merged_variables(self)[variable];
     const ort_grid_variable *given = &piece->grid->variables[own];
     bool is_text = given->dtype == ORTHANT_DTYPE_STRING, is_time = given->facts.role == ORTHANT_TIME,
@@ -194,7 +195,7 @@ static ort_status follow_user(scalar *self, const char *user, const char *attrib
     return ORTHANT_OK;
 }
 
-static ort_status follow_names(const ort_piece *piece, size_t user, scalar *scalars, ort_error *err) {
+static ort_status follow_names(const ort_merge_piece *piece, size_t user, scalar *scalars, ort_error *err) {
     json_t *attributes = json_loads(piece->grid->variables[user].attributes, JSON_ALLOW_NUL, NULL);
     ort_status status = attributes ? ORTHANT_OK : ort_no_memory(err);
     for (size_t i = 0; i < ORTHANT_COUNT(naming_attributes); i++) {
@@ -212,7 +213,7 @@ static ort_status follow_names(const ort_piece *piece, size_t user, scalar *scal
 
 /* The merged number of the piece's first variable of data that an earlier piece has too, or -1. A variable of fewer
  * dimensions than the piece's others may only accompany them. */
-static int shared_field(const ort_merge *self, const ort_piece *piece) {
+static int shared_field(const ort_merge *self, const ort_merge_piece *piece) {
     int found = -1;
     for (size_t i = 0, most = 0; i < piece->grid->variable_count; i++) {
         unsigned rank = piece->grid->variables[i].facts.rank;
@@ -226,7 +227,7 @@ static int shared_field(const ort_merge *self, const ort_piece *piece) {
 /* Takes the first merged scalar of its name that it agrees with. Failing that, it belongs with the one that came with
  * `field`, or else gets a name of its own. */
 static ort_status place_by_value(scalar *self, int field, ort_error *err) {
-    const ort_piece *earlier = field < 0 ? NULL : &ort_pieces(self->merge)[merged_at(self, field)->first];
+    const ort_merge_piece *earlier = field < 0 ? NULL : &ort_pieces(self->merge)[merged_at(self, field)->first];
     size_t room = strlen(self->given->name) + sizeof "_4294967295";
     char *name = ort_arena_zeroed(&self->merge->arena, room);
     if (!name) return ort_no_memory(err);
@@ -249,7 +250,7 @@ static ort_status place_by_value(scalar *self, int field, ort_error *err) {
     return place(self, name, err);
 }
 
-static ort_status place_all(ort_merge *self, ort_piece *piece, scalar *scalars, ort_error *err) {
+static ort_status place_all(ort_merge *self, ort_merge_piece *piece, scalar *scalars, ort_error *err) {
     const ort_grid *grid = piece->grid;
     for (size_t i = 0; i < grid->variable_count; i++) {
         if (grid->variables[i].facts.rank) continue;
@@ -264,7 +265,7 @@ static ort_status place_all(ort_merge *self, ort_piece *piece, scalar *scalars, 
     return ORTHANT_OK;
 }
 
-ort_status ort_merge_scalars(ort_merge *self, ort_piece *piece, ort_error *err) {
+ort_status ort_merge_scalars(ort_merge *self, ort_merge_piece *piece, ort_error *err) {
     size_t count = piece->grid->variable_count;
     bool any = false;
     for (size_t i = 0; i < count; i++) any |= !piece->grid->variables[i].facts.rank;

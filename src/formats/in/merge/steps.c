@@ -11,9 +11,9 @@ static const char *joined_name(const ort_merge *self) { return ort_merged_dimens
 /* The dimension's own coordinate says nothing if it is no time, or if one field starts at one stamp in two pieces whose
  * auxiliary times differ. */
 static void prefer_auxiliary_times(ort_merge *self) {
-    const ort_piece *first = NULL;
+    const ort_merge_piece *first = NULL;
     bool useless = false;
-    for (const ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+    for (const ort_merge_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
         if (!piece->steps) continue;
         if (!piece->auxiliary) return;
         if (!first) first = piece;
@@ -21,7 +21,8 @@ static void prefer_auxiliary_times(ort_merge *self) {
                   (piece->field == first->field && *piece->stamps == *first->stamps &&
                    *piece->auxiliary != *first->auxiliary);
     }
-    for (ort_piece *piece = ort_pieces(self); useless && piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+    for (ort_merge_piece *piece = ort_pieces(self); useless && piece < ort_pieces(self) + ort_piece_count(self);
+         piece++) {
         piece->stamps = piece->auxiliary;
         piece->stamps_are_times = true;
     }
@@ -30,13 +31,13 @@ static void prefer_auxiliary_times(ort_merge *self) {
 /* Dates as text, such as WRF's Times, serve where the pieces have no other times. */
 static void prefer_dates(ort_merge *self) {
     bool needed = false, any = false;
-    for (const ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+    for (const ort_merge_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
         if (!piece->steps) continue;
         if (!piece->dates) return;
         needed |= !piece->stamps_are_times;
         any |= !isnan(*piece->dates);
     }
-    for (ort_piece *piece = ort_pieces(self); needed && any && piece < ort_pieces(self) + ort_piece_count(self);
+    for (ort_merge_piece *piece = ort_pieces(self); needed && any && piece < ort_pieces(self) + ort_piece_count(self);
          piece++) {
         piece->stamps = piece->dates;
         piece->stamps_are_times = false;
@@ -47,7 +48,7 @@ static void prefer_dates(ort_merge *self) {
 static ort_status count_steps(ort_merge *self, ort_error *err) {
     uint64_t *taken = ort_arena_zeroed(&self->arena, ort_merged_count(self) * sizeof *taken);
     if (!taken) return ort_no_memory(err);
-    for (ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+    for (ort_merge_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
         uint64_t first = piece->field < 0 ? 0 : taken[piece->field];
         if (!(piece->stamps = ort_arena_zeroed(&self->arena, piece->steps * sizeof(double)))) return ort_no_memory(err);
         for (uint64_t i = 0; i < piece->steps; i++) piece->stamps[i] = (double)(first + i);
@@ -59,16 +60,16 @@ static ort_status count_steps(ort_merge *self, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static bool same_stamps(const ort_piece *a, const ort_piece *b) {
+static bool same_stamps(const ort_merge_piece *a, const ort_merge_piece *b) {
     return a->steps == b->steps && memcmp(a->stamps, b->stamps, a->steps * sizeof *a->stamps) == 0;
 }
 
 static ort_status choose_stamps(ort_merge *self, bool *all_alike, ort_error *err) {
     prefer_auxiliary_times(self);
     prefer_dates(self);
-    const ort_piece *with = NULL, *without = NULL, *incomplete = NULL;
+    const ort_merge_piece *with = NULL, *without = NULL, *incomplete = NULL;
     *all_alike = true;
-    for (const ort_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
+    for (const ort_merge_piece *piece = ort_pieces(self); piece < ort_pieces(self) + ort_piece_count(self); piece++) {
         if (!piece->steps) continue;
         *all_alike &= piece->stamps && (!with || same_stamps(with, piece));
         if (piece->stamps) with = piece;
@@ -100,7 +101,7 @@ static double list_parts(ort_merge *self, bool all_alike) {
     double shortest = INFINITY;
     ort_step_part *part = self->parts;
     for (size_t number = 0; number < ort_piece_count(self); number++) {
-        ort_piece *piece = &ort_pieces(self)[number];
+        ort_merge_piece *piece = &ort_pieces(self)[number];
         piece->first_step = piece->last_step = UINT64_MAX;
         for (uint64_t i = 0; i < piece->steps; i++, part++) {
             *part = (ort_step_part){all_alike ? (double)i : piece->stamps[i], i, (uint32_t)number};
@@ -123,7 +124,7 @@ ort_status ort_merge_steps(ort_merge *self, ort_error *err) {
     qsort(self->parts, count, sizeof *self->parts, by_key);
     for (size_t i = 0; i < count; i++) {
         const ort_step_part *part = &self->parts[i], *head = &self->parts[steps ? self->first_part[steps - 1] : 0];
-        ort_piece *piece = &ort_pieces(self)[part->piece];
+        ort_merge_piece *piece = &ort_pieces(self)[part->piece];
         if (!steps || part->key - head->key > tolerance || part->repeat != head->repeat ||
             piece->last_step == steps - 1)
             self->first_part[steps++] = i;
@@ -136,7 +137,7 @@ ort_status ort_merge_steps(ort_merge *self, ort_error *err) {
 }
 
 static bool starts_before(const ort_merge *self, const ort_step_part *a, const ort_step_part *b) {
-    const ort_piece *first = &ort_pieces(self)[a->piece], *second = &ort_pieces(self)[b->piece];
+    const ort_merge_piece *first = &ort_pieces(self)[a->piece], *second = &ort_pieces(self)[b->piece];
     if (first->is_dataset != second->is_dataset) return first->is_dataset;
     return first->first_step != second->first_step ? first->first_step < second->first_step : a->piece < b->piece;
 }
@@ -168,7 +169,7 @@ const ort_step_part *ort_merge_run(const ort_merge *self, size_t variable, uint6
 
 ort_short_text ort_merge_step_text(const ort_merge *self, uint64_t step) {
     const ort_step_part *part = &self->parts[self->first_part[step]];
-    const ort_piece *piece = &ort_pieces(self)[part->piece];
+    const ort_merge_piece *piece = &ort_pieces(self)[part->piece];
     if (piece->stamps == piece->dates && !isnan(piece->dates[part->index]))
         return ort_date_key_text(piece->dates[part->index]);
     for (size_t i = 0; piece->stamps_are_times && i < piece->grid->variable_count; i++) {

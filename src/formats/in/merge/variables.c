@@ -8,7 +8,7 @@
 
 typedef struct arrival {
     ort_merge *merge;
-    const ort_piece *piece;
+    const ort_merge_piece *piece;
     size_t number; /* of the piece */
     size_t own;
     const ort_grid_variable *given;
@@ -104,7 +104,7 @@ static ort_status widen(const arrival *self, ort_error *err) {
 /* A variable without steps is read from one piece, so another one that differs is an overlap. */
 static ort_status settle(const arrival *self, ort_error *err) {
     ort_merge *merge = self->merge;
-    const ort_piece *holder = &ort_pieces(merge)[self->merged->holder];
+    const ort_merge_piece *holder = &ort_pieces(merge)[self->merged->holder];
     bool agree = self->use >= ORTHANT_CF_BOUNDS;
     if (!self->given->facts.rank)
         ORTHANT_TRY(ort_scalar_agrees(merge, self->variable, self->piece, self->own, self->attributes, &agree, err));
@@ -163,7 +163,7 @@ static ort_status join(const arrival *self, const ort_variable_facts *facts, ort
     return axis >= 0 ? widen(self, err) : settle(self, err);
 }
 
-static ort_status take_variable(ort_merge *merge, ort_piece *piece, size_t own, ort_error *err) {
+static ort_status take_variable(ort_merge *merge, ort_merge_piece *piece, size_t own, ort_error *err) {
     const ort_grid_variable *given = &piece->grid->variables[own];
     arrival self = {merge, piece, (size_t)(piece - ort_pieces(merge)), own, given, piece->uses[own]};
     ort_grid_variable renumbered = *given;
@@ -192,7 +192,7 @@ static ort_status take_variable(ort_merge *merge, ort_piece *piece, size_t own, 
     return status;
 }
 
-ort_status ort_merge_variables(ort_merge *self, ort_piece *piece, ort_error *err) {
+ort_status ort_merge_variables(ort_merge *self, ort_merge_piece *piece, ort_error *err) {
     size_t count = piece->grid->variable_count;
     piece->own_count = ort_merged_count(self) + count;
     piece->own = ort_arena_zeroed(&self->arena, piece->own_count * sizeof *piece->own);

@@ -25,13 +25,13 @@ enum { READ_ONLY = 0, BYTES_FOR_A_THREAD = 256 << 10, BYTES_IN_FLIGHT = 64 << 20
 typedef struct ort_deflated {
     HDF5_FUNCTIONS(ORTHANT_POINTER_TO)
     hid_t file, dataset; /* negative if libnetcdf must do the reading */
-    const ort_array *array;
+    const ort_file_array *array;
     bool shuffled;
 } ort_deflated;
 
 typedef struct job {
     ort_netcdf_file *netcdf;
-    const ort_array *array;
+    const ort_file_array *array;
     ort_cells out;
     ort_tiles chunks;
     atomic_uint_fast64_t next;
@@ -78,7 +78,7 @@ static void close_dataset(ort_deflated *self) {
     self->dataset = H5I_INVALID_HID;
 }
 
-static void turn_to(const ort_netcdf_file *netcdf, const ort_array *array) {
+static void turn_to(const ort_netcdf_file *netcdf, const ort_file_array *array) {
     ort_deflated *self = netcdf->deflated;
     const ort_netcdf_address *address = array->address;
     close_dataset(self);
@@ -107,37 +107,37 @@ static void unshuffle(const uint8_t *planes, size_t count, size_t size, uint8_t 
     else interleave(planes, count, 8, out);
 }
 
-static bool fetch(job *work, const ort_box *chunk, ort_buffer *stored) {
-    const ort_deflated *self = work->netcdf->deflated;
+static bool fetch(job *scope, const ort_box *chunk, ort_buffer *stored) {
+    const ort_deflated *self = scope->netcdf->deflated;
     hsize_t place[ORTHANT_MAX_DIMENSIONS], size = 0;
     uint32_t skipped_filters = 0;
-    for (unsigned d = 0; d < work->array->rank; d++) place[d] = chunk->start[d];
-    pthread_mutex_lock(&work->libraries);
+    for (unsigned d = 0; d < scope->array->rank; d++) place[d] = chunk->start[d];
+    pthread_mutex_lock(&scope->libraries);
     self->H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* each thread has its own setting */
     bool found = self->H5Dget_chunk_storage_size(self->dataset, place, &size) >= 0 && size &&
                  ort_buffer_reset(stored, size) &&
                  self->H5Dread_chunk(self->dataset, H5P_DEFAULT, place, &skipped_filters, stored->bytes) >= 0;
-    pthread_mutex_unlock(&work->libraries);
+    pthread_mutex_unlock(&scope->libraries);
     return found && !skipped_filters;
 }
 
-static ort_status read_chunk(job *work, worker *own, const ort_box *chunk, ort_error *err) {
-    const ort_cells *out = &work->out;
+static ort_status read_chunk(job *scope, worker *own, const ort_box *chunk, ort_error *err) {
+    const ort_cells *out = &scope->out;
     size_t size = ort_dtype_size(out->dtype), bytes = chunk->cells * size;
     ort_box part = ort_box_intersect(out->dimensions, chunk, &out->box);
     uint64_t first, span = ort_box_span(out->dimensions, &out->box, &part, &first);
-    bool in_place = part.cells == chunk->cells && span == part.cells, shuffled = work->netcdf->deflated->shuffled;
+    bool in_place = part.cells == chunk->cells && span == part.cells, shuffled = scope->netcdf->deflated->shuffled;
     uint8_t *cells = in_place ? (uint8_t *)out->data + first * size : ort_buffer_reset(&own->cells, bytes);
     uint8_t *inflated = shuffled ? ort_buffer_reset(&own->inflated, bytes) : cells;
     if (!cells || !inflated) return ort_no_memory(err);
-    if (fetch(work, chunk, &own->stored) &&
+    if (fetch(scope, chunk, &own->stored) &&
         libdeflate_zlib_decompress(own->inflater, own->stored.bytes, own->stored.size, inflated, bytes, NULL) ==
             LIBDEFLATE_SUCCESS) {
         if (shuffled) unshuffle(inflated, chunk->cells, size, cells);
     } else {
-        pthread_mutex_lock(&work->libraries);
-        ort_status status = ort_netcdf_get(work->netcdf, work->array, chunk = &part, cells, err);
-        pthread_mutex_unlock(&work->libraries);
+        pthread_mutex_lock(&scope->libraries);
+        ort_status status = ort_netcdf_get(scope->netcdf, scope->array, chunk = &part, cells, err);
+        pthread_mutex_unlock(&scope->libraries);
         ORTHANT_TRY(status);
     }
     if (!in_place) ort_cells_copy(out, &part, &(ort_values){out->dtype, chunk->cells, cells}, chunk);
@@ -146,12 +146,12 @@ static ort_status read_chunk(job *work, worker *own, const ort_box *chunk, ort_e
 
 static ort_status read_chunks(void *context, int thread, ort_error *err) {
     (void)thread;
-    job *work = context;
+    job *scope = context;
     worker own = {libdeflate_alloc_decompressor()};
     ort_status status = own.inflater ? ORTHANT_OK : ort_no_memory(err);
-    for (uint64_t i; status == ORTHANT_OK && (i = work->next++) < work->chunks.range.cells;) {
-        ort_box chunk = ort_tile(&work->chunks, i);
-        status = read_chunk(work, &own, &chunk, err);
+    for (uint64_t i; status == ORTHANT_OK && (i = scope->next++) < scope->chunks.range.cells;) {
+        ort_box chunk = ort_tile(&scope->chunks, i);
+        status = read_chunk(scope, &own, &chunk, err);
     }
     libdeflate_free_decompressor(own.inflater);
     ort_buffer_free(&own.stored);
@@ -160,20 +160,20 @@ static ort_status read_chunks(void *context, int thread, ort_error *err) {
     return status;
 }
 
-ort_status ort_deflated_read(ort_netcdf_file *self, const ort_array *array, const ort_box *box, void *out,
+ort_status ort_deflated_read(ort_netcdf_file *self, const ort_file_array *array, const ort_box *box, void *out,
                              ort_error *err) {
     if (!self->deflated) ORTHANT_TRY(start(self, err));
     if (self->deflated->array != array) turn_to(self, array);
     if (self->deflated->dataset < 0) return ort_netcdf_get(self, array, box, out, err);
-    job work = {self,
-                array,
-                {array->rank, *box, array->dtype, out},
-                ort_tiles_over(array->rank, array->chunk, box),
-                .libraries = PTHREAD_MUTEX_INITIALIZER};
-    uint64_t chunks = work.chunks.range.cells, bytes = ort_tile(&work.chunks, 0).cells * ort_dtype_size(array->dtype);
+    job scope = {self,
+                 array,
+                 {array->rank, *box, array->dtype, out},
+                 ort_tiles_over(array->rank, array->chunk, box),
+                 .libraries = PTHREAD_MUTEX_INITIALIZER};
+    uint64_t chunks = scope.chunks.range.cells, bytes = ort_tile(&scope.chunks, 0).cells * ort_dtype_size(array->dtype);
     uint64_t threads = ORTHANT_MIN((uint64_t)self->file.reading->threads, chunks);
     threads = ORTHANT_MIN(threads, ORTHANT_MIN(chunks * bytes / BYTES_FOR_A_THREAD, BYTES_IN_FLIGHT / (3 * bytes)));
-    return threads < 2 ? read_chunks(&work, 0, err) : ort_run_threads((int)threads, read_chunks, &work, err);
+    return threads < 2 ? read_chunks(&scope, 0, err) : ort_run_threads((int)threads, read_chunks, &scope, err);
 }
 
 void ort_deflated_close(ort_netcdf_file *self) {

@@ -114,7 +114,7 @@ static ort_status add_variable(describing *self, const group *in, int variable, 
     int rank, ids[ORTHANT_MAX_DIMENSIONS + 1], storage;
     size_t chunk[ORTHANT_MAX_DIMENSIONS + 1];
     NETCDF(nc_inq_var(in->id, variable, name, &type, &rank, NULL, NULL));
-    ort_array array = {name, in->prefix, NULL, dtype_of(self, in->id, type), (unsigned)rank};
+    ort_file_array array = {name, in->prefix, NULL, dtype_of(self, in->id, type), (unsigned)rank};
     if (!array.dtype || rank > ORTHANT_MAX_DIMENSIONS) {
         ort_array_file_leave_out(self->file, in->prefix, name,
                                  array.dtype ? NULL : "its type is compound, opaque or of variable length");
@@ -164,13 +164,13 @@ static ort_status add_group(describing *self, const group *in, ort_error *err) {
     return ORTHANT_OK;
 }
 
-static bool holds_chars(const ort_array *array) {
+static bool holds_chars(const ort_file_array *array) {
     return ((const ort_netcdf_address *)array->address)->type == NC_CHAR;
 }
 
 static bool has_numbers_along(const ort_array_file *file, int dimension) {
     for (size_t i = 0; i < ort_array_count(file); i++) {
-        const ort_array *array = &ort_arrays(file)[i];
+        const ort_file_array *array = &ort_arrays(file)[i];
         for (unsigned d = 0; d < array->rank; d++)
             if (array->dimensions[d] == dimension && !holds_chars(array)) return true;
     }
@@ -180,7 +180,7 @@ static bool has_numbers_along(const ort_array_file *file, int dimension) {
 /* The last dimension of an array of chars runs through each string, unless it is a dimension of the data too. */
 static void gather_chars(ort_array_file *file) {
     for (size_t i = 0; i < ort_array_count(file); i++) {
-        ort_array *array = &ort_arrays(file)[i];
+        ort_file_array *array = &ort_arrays(file)[i];
         array->of_chars = holds_chars(array);
         if (!array->of_chars || !array->rank || has_numbers_along(file, array->dimensions[array->rank - 1])) continue;
         array->chunk[--array->rank] = 0;

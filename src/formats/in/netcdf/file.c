@@ -40,7 +40,7 @@ static ort_status require_filters(const ort_netcdf_file *self, const ort_netcdf_
     return ORTHANT_OK;
 }
 
-static ort_status get_raw(ort_netcdf_file *self, const ort_array *array, const ort_box *box, void *out,
+static ort_status get_raw(ort_netcdf_file *self, const ort_file_array *array, const ort_box *box, void *out,
                           ort_error *err) {
     const ort_netcdf_address *address = array->address;
     if (self->id < 0) ORTHANT_TRY(open_handle(self, err));
@@ -61,7 +61,7 @@ static ort_status get_raw(ort_netcdf_file *self, const ort_array *array, const o
         self, self->library->nc_get_vara(self->id + address->group, address->variable, start, count, out), err);
 }
 
-ort_status ort_netcdf_get(ort_netcdf_file *self, const ort_array *array, const ort_box *box, void *out,
+ort_status ort_netcdf_get(ort_netcdf_file *self, const ort_file_array *array, const ort_box *box, void *out,
                           ort_error *err) {
     if (array->dtype != ORTHANT_DTYPE_STRING) return get_raw(self, array, box, out, err);
     const ort_netcdf_address *address = array->address;
@@ -90,7 +90,7 @@ static ort_status check_unchanged(const ort_netcdf_file *self, ort_error *err) {
     return ort_fail(err, ORTHANT_BAD_DATA, "the file has changed since the build began");
 }
 
-static ort_status read_cells(ort_array_file *file, const ort_array *array, const ort_box *box, void *out,
+static ort_status read_cells(ort_array_file *file, const ort_file_array *array, const ort_box *box, void *out,
                              ort_error *err) {
     ort_netcdf_file *self = (ort_netcdf_file *)file;
     if (self->id < 0) ORTHANT_TRY(check_unchanged(self, err));

@@ -10,7 +10,7 @@ typedef struct ort_netcdf_file {
     ort_array_file file;
     const ort_netcdf *library;
     int id; /* -1 after a rest, until libnetcdf is needed: it takes far longer than HDF5 to open a file */
-    const ort_array *last_read;
+    const ort_file_array *last_read;
     struct stat as_described;
     struct ort_deflated *deflated;
 } ort_netcdf_file;
@@ -29,10 +29,10 @@ ORTHANT_MUST_USE ort_status ort_netcdf_check(const ort_netcdf_file *self, int co
 /* Fills in the dimensions, the arrays and the attributes. */
 ORTHANT_MUST_USE ort_status ort_netcdf_describe(ort_netcdf_file *self, ort_error *err);
 /* Has libnetcdf read the cells. */
-ORTHANT_MUST_USE ort_status ort_netcdf_get(ort_netcdf_file *self, const ort_array *array, const ort_box *box, void *out,
-                                           ort_error *err);
+ORTHANT_MUST_USE ort_status ort_netcdf_get(ort_netcdf_file *self, const ort_file_array *array, const ort_box *box,
+                                           void *out, ort_error *err);
 
 /* The same, but deflated chunks are inflated here, on all threads and several times as fast. */
-ORTHANT_MUST_USE ort_status ort_deflated_read(ort_netcdf_file *self, const ort_array *array, const ort_box *box,
+ORTHANT_MUST_USE ort_status ort_deflated_read(ort_netcdf_file *self, const ort_file_array *array, const ort_box *box,
                                               void *out, ort_error *err);
 void ort_deflated_close(ort_netcdf_file *self);
