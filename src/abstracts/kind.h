@@ -5,9 +5,9 @@
 #pragma once
 
 #include "base/scope.h"
-#include "compile/options.h"
 #include "dataset/named.h"
 #include "exec/watcher.h"
+#include "options/query.h"
 
 typedef enum ort_flag_form {
     ORTHANT_FLAG_ALONE, /* stored as true */

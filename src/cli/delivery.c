@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "derive/plot.h"
 #include "derive/save.h"
+#include "write/output.h"
 
 ort_status ort_destination_check(const ort_destination *to, const ort_query_options *options, ort_error *err) {
     ort_operation_options operation = {*options, to->replace, to->queried};

@@ -1,7 +1,7 @@
 /* delivery.h: where a command puts a query's results. */
 #pragma once
 
-#include "compile/options.h"
+#include "options/query.h"
 
 typedef struct ort_destination {
     bool as_json, replace;

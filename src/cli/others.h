@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "compile/options.h"
 #include "dataset/dataset.h"
+#include "options/query.h"
 
 typedef struct ort_others {
     ort_named_dataset *items;

@@ -1,8 +1,8 @@
 /* compile.h: from a query's text to a program for one dataset. */
 #pragma once
 
-#include "compile/options.h"
 #include "dataset/dataset.h"
+#include "options/query.h"
 #include "plan/program.h"
 
 /* All but the first are value scripts, which give something of their last statement. */

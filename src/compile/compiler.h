@@ -4,7 +4,7 @@
 
 #include "compile/compile.h"
 #include "compile/frame.h"
-#include "compile/options.h"
+#include "options/query.h"
 
 typedef const ort_value *ort_val;
 

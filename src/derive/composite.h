@@ -1,7 +1,7 @@
 /* composite.h: a function of several grids, over the union of their domains. */
 #pragma once
 
-#include "derive/operation.h"
+#include "options/operation.h"
 
 typedef struct ort_composite_options {
     const char *name, *script;

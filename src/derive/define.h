@@ -1,7 +1,7 @@
 /* define.h: adds a computed column or variable. */
 #pragma once
 
-#include "derive/operation.h"
+#include "options/operation.h"
 
 typedef struct ort_define_options {
     const char *name, *script;

@@ -1,17 +1,8 @@
 /* subset.h: some of a dataset, or all of it, as another dataset or a file. */
 #pragma once
 
-#include "derive/operation.h"
 #include "formats/out/rows.h"
-
-typedef struct ort_subset_options {
-    const char *where;          /* a value script; NULL: everything */
-    const char *const *columns; /* comma-separated globs; none: all */
-    size_t column_count;
-    ort_operation_options operation;
-    uint64_t first_row, end_row; /* for a task of a cluster, as in ort_event_choice */
-    uint64_t level;              /* of the dataset's pyramid; 0 is the dataset itself */
-} ort_subset_options;
+#include "options/operation.h"
 
 ORTHANT_MUST_USE ort_status ort_parse_level(const char *text, uint64_t *out, ort_error *err);
 

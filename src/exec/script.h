@@ -1,8 +1,8 @@
 /* script.h: a value script, whose last statement is its value for each row or cell. */
 #pragma once
 
-#include "compile/options.h"
 #include "dataset/dataset.h"
+#include "options/query.h"
 #include "result/groups.h"
 
 typedef struct ort_script ort_script;

@@ -21,8 +21,8 @@
 #include "base/child.h"
 #include "base/threads.h"
 #include "dataset/provenance.h"
+#include "definitions/revise.h"
 #include "formats/arrow_stream.h"
-#include "ingest/revise.h"
 #include "ingest/stored_facts.h"
 
 typedef struct build {

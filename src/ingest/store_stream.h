@@ -1,8 +1,8 @@
 /* store_stream.h: stores the record batches of a program's own Arrow stream. */
 #pragma once
 
-#include "derive/operation.h"
 #include "ingest/build.h"
+#include "options/operation.h"
 
 /* Of the options it takes the mode, the leaf size, the memory and the threads. */
 ORTHANT_MUST_USE ort_status ort_store_events(const char *location, struct ArrowArrayStream *stream,

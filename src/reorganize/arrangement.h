@@ -3,8 +3,9 @@
  * Ownership: all of it belongs to the scope. */
 #pragma once
 
+#include "base/json.h"
 #include "base/scope.h"
-#include "ingest/build.h"
+#include "write/build_options.h"
 
 typedef struct ort_arrangement {
     ort_layout *layouts; /* for each column, in the dataset's order; those of events are all alike */

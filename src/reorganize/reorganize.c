@@ -8,6 +8,7 @@
 #include "reorganize/rewrite.h"
 #include "reorganize/search.h"
 #include "reorganize/sorting.h"
+#include "write/commit.h"
 #include "write/output.h"
 
 typedef struct request {

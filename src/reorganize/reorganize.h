@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "ingest/build.h"
+#include "write/build_options.h"
 
 typedef struct ort_reorganized {
     bool is_committed; /* not if it was only explained, or suits its workload already */

@@ -2,9 +2,9 @@
  * goes to a temporary file in sorted runs, which are then merged. */
 #pragma once
 
-#include "compile/options.h"
 #include "dataset/dataset.h"
 #include "formats/out/rows.h"
+#include "options/query.h"
 
 /* Every column of every event, that of files too. Equal keys keep their order, and events that end early come last.
  * It takes about half of `memory`, and leaves the rest for a writer. */

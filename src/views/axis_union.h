@@ -1,8 +1,8 @@
 /* axis_union.h: one dimension that covers those of the same name in several grids. */
 #pragma once
 
-#include "compile/options.h"
 #include "formats/out/assembly.h"
+#include "options/query.h"
 
 /* Adds the dimension to `frame`, with its coordinate. Values are one within 1/1000 of a cell, and longitudes modulo
  * 360. The first grid that has the dimension gives its direction, units and attributes; it is returned if the others

@@ -1,8 +1,8 @@
 /* output.h: where an operation's grid or table goes. It appears whole, or not at all. */
 #pragma once
 
-#include "derive/operation.h"
 #include "formats/out/rows.h"
+#include "options/operation.h"
 
 typedef enum ort_output_kind {
     ORTHANT_TO_DATASET,
@@ -26,6 +26,10 @@ typedef struct ort_output {
 ORTHANT_MUST_USE ort_status ort_operate(const ort_operation_options *options,
                                         void (*task)(ort_scope *, const void *context), const void *context,
                                         ort_error *err);
+
+/* Fails if `out`, a dataset or a file by its extension, cannot be written. Each operation checks this itself; a caller
+ * can find out before it has worked for the contents. */
+ORTHANT_MUST_USE ort_status ort_output_check(const char *out, const ort_operation_options *options, ort_error *err);
 
 /* Fails now if the output is there already. */
 ort_output *ort_output_open(ort_scope *scope, const char *location, bool replace);

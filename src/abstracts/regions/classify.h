@@ -3,7 +3,7 @@
 
 #include "abstracts/kind.h"
 #include "abstracts/regions/table.h"
-#include "derive/operation.h"
+#include "options/operation.h"
 #include "orthant_arrow.h"
 
 extern const ort_abstract_kind ort_classify_kind;

@@ -1,7 +1,7 @@
 /* find.h: searches the regions that a classifier has kept. It reads their table and the coordinates, and no cell. */
 #pragma once
 
-#include "compile/options.h"
+#include "options/query.h"
 #include "result/result.h"
 
 /* All zeros finds every region of the only classifier. */

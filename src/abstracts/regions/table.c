@@ -10,7 +10,7 @@
 #include "dataset/provenance.h"
 #include "exec/execute.h"
 #include "formats/out/attributes.h"
-#include "ingest/build.h"
+#include "write/build_options.h"
 #include "write/table_writer.h"
 
 enum {

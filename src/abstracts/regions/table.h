@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/scope.h"
-#include "compile/options.h"
+#include "options/query.h"
 #include "result/result.h"
 
 /* Along a longitude, `start + steps` may pass the end: the region goes on across the seam. */

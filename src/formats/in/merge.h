@@ -3,9 +3,7 @@
 
 #include "formats/grid.h"
 #include "formats/in/reading.h"
-
-/* Which file holds where two have one variable at one time: the one that starts first or last. */
-typedef enum ort_overlap { ORTHANT_OVERLAP_FAILS, ORTHANT_OVERLAP_FIRST, ORTHANT_OVERLAP_LAST } ort_overlap;
+#include "options/build.h"
 
 /* What the files do to a dataset, and so what the merged grid holds. */
 typedef enum ort_merge_outcome {

@@ -2,8 +2,8 @@
  * each, and the writer then takes those where it would have read the cells. docs/reference/format.md has the bytes. */
 #pragma once
 
-#include "compile/options.h"
 #include "formats/in/recipe.h"
+#include "options/query.h"
 #include "write/grid_writer/variable.h"
 
 /* See cluster/bands.h. */

@@ -1,4 +1,4 @@
-/* options.h: what a query or a value script is given besides its text. */
+/* query.h: what a query or a value script is given besides its text. */
 #pragma once
 
 #include "orthant.h"

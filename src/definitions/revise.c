@@ -1,4 +1,4 @@
-#include "ingest/revise.h"
+#include "definitions/revise.h"
 
 #include <string.h>
 
