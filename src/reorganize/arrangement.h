@@ -3,8 +3,8 @@
  * Ownership: all of it belongs to the scope. */
 #pragma once
 
-#include "base/json.h"
 #include "base/scope.h"
+#include "formats/in/reading.h"
 #include "write/build_options.h"
 
 typedef struct ort_arrangement {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "dataset/packing.h"
+#include "formats/in/reading.h"
 
 static const char *option_for_events(const ort_build_options *options) {
     return options->sort_by              ? "--sort-by"
