@@ -1,7 +1,7 @@
 #include "abstracts/along.h"
 
+#include "abstracts/updates.h"
 #include "dataset/deferred.h"
-#include "write/commit.h"
 
 typedef struct task {
     ort_dataset *dataset;

@@ -37,9 +37,9 @@ typedef struct ort_abstract_job {
     uint64_t kept_steps;
     bool is_left_stale; /* set by a kind that cannot update: the old record stays, and nothing uses it */
 
-    /* If not NULL, a kind either leaves the reading to a cluster (see shares.h), or refuses. Its nodes open
+    /* If not NULL, a kind either leaves the reading to a cluster (see partials.h), or refuses. Its nodes open
      * `published`, which has the same columns as `dataset`. */
-    const struct ort_abstract_host *host;
+    const struct ort_runner *runner;
     ort_dataset *published;
 
     ort_object_writer *objects;

@@ -100,8 +100,8 @@ static void make(ort_abstract_job *job) {
     appends &= grows;
     options.change = appends ? ORTHANT_GRID_APPEND : ORTHANT_GRID_ANEW;
     options.layouts = appends ? NULL : layouts_of(job, grid, chosen);
-    ort_grid_hosting hosting = {job->host ? job->host->bands : NULL, job->query, job->published};
-    if (job->host && !appends) options.hosting = &hosting;
+    ort_grid_hosting hosting = {job->runner, job->query, job->published};
+    if (job->runner && !appends) options.hosting = &hosting;
     ort_dataset *child = ort_job_child(job, appends ? job->earlier->children : NULL);
     json_t *provenance = ort_scope_provenance(scope, NULL);
     ort_scope_set(scope, provenance, "attributes", json_incref(ort_scope_parse(scope, grid->attributes)));

@@ -1,26 +1,37 @@
 #include "abstracts/partials.h"
 
 #include "abstracts/request.h"
+#include "tree/cells.h"
 
 struct ort_partials {
-    const ort_abstract_host *host;
-    void *hosted;
+    ort_submitted_job *job;
+    ort_buffer *room;
 };
+
+static void close_partials(void *partials) { ort_submitted_job_close(((ort_partials *)partials)->job); }
 
 ort_partials *ort_partials_make(ort_abstract_job *job, size_t part, const ort_layout *cut) {
     ort_scope *scope = job->scope;
-    ort_partials *self = ort_scope_copy(scope, &(ort_partials){job->host}, sizeof *self);
+    ort_partials *self = ort_scope_copy(scope, &(ort_partials){.room = ort_scope_buffer(scope)}, sizeof *self);
     const json_t *order = ort_scope_json(scope, json_pack("{sOsI}", "options", job->options, "part", (json_int_t)part));
-    ORTHANT_DO(scope, job->host->open(job->published, ort_scope_dump(scope, order), cut, &job->query, &self->hosted,
-                                      ort_scope_error(scope)));
-    ort_scope_defer(scope, job->host->close, self->hosted);
+    ort_job_spec spec = {ORTHANT_JOB_ABSTRACT, job->published, ort_scope_dump(scope, order),
+                         &job->query,          .cut = cut,     .is_by_leaf = !job->published->is_grid};
+    ort_scope_defer(scope, close_partials, self);
+    ORTHANT_DO(scope, job->runner->submit(&spec, &self->job, ort_scope_error(scope)));
     return self;
 }
 
 bool ort_partials_next(ort_scope *scope, const ort_partials *partials, const ort_box *window, size_t *position,
                        ort_cursor *partial) {
-    ORTHANT_DO(scope, partials->host->next(partials->hosted, window, position, partial, ort_scope_error(scope)));
-    return partial->at;
+    ort_submitted_job *job = partials->job;
+    ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
+    while (*position < job->task_count) {
+        ort_box box = job->runner->box_of(job, (*position)++);
+        if (!ort_box_intersect(job->layout.dimensions, &box, window).cells) continue;
+        ORTHANT_DO(scope, job->runner->fetch(job, *position - 1, partials->room, partial, ort_scope_error(scope)));
+        return partial->at;
+    }
+    return false;
 }
 
 void ort_partial_check(ort_scope *scope, ort_cursor rest) {

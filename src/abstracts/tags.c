@@ -132,14 +132,14 @@ static void make(ort_abstract_job *job) {
         places[i] = place_before(job, &earlier, columns[i]);
         const ort_tag_segment *last = kept && places[i] != SIZE_MAX ? &earlier.segments[kept - 1] : NULL;
         uint64_t first = last ? last->first + last->rows : 0;
-        if (first < rows && !job->host)
+        if (first < rows && !job->runner)
             ORTHANT_DO(scope, ort_dataset_request_recall(dataset, columns[i],
                                                          &(ort_box){{first}, {rows - first}, rows - first},
                                                          ort_scope_error(scope)));
     }
     ort_tag_indexer *indexer = ort_tag_indexer_make(scope, dataset);
     ort_layout cut = ort_layout_make(1, &rows, &full);
-    ort_partials *partials = job->host ? ort_partials_make(job, 0, &cut) : NULL;
+    ort_partials *partials = job->runner ? ort_partials_make(job, 0, &cut) : NULL;
     for (uint64_t first = 0; first < rows; first += index.segments[index.segment_count++].rows) {
         const ort_tag_segment *old = index.segment_count < kept ? &earlier.segments[index.segment_count] : NULL;
         ort_tag_segment *segment = &index.segments[index.segment_count];

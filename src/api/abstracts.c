@@ -1,8 +1,8 @@
 /* The public call that makes and drops named abstracts. */
 #include <string.h>
 
+#include "abstracts/updates.h"
 #include "api/api_call.h"
-#include "cluster/partials.h"
 
 static bool is_for_abstract(const char *option) {
     static const char *const common[] = {"columns", "set", "replace", "drop"};
@@ -18,7 +18,8 @@ ort_status ort_dataset_abstract(ort_dataset *dataset, const char *name, ort_opti
     ort_abstract_updates updates = {query->threads,          query->on_warning,
                                     query->context,          .memory = query->memory,
                                     .others = query->others, .other_count = query->other_count};
-    if (query->cluster) ort_abstract_updates_use_cluster(&updates, query->cluster);
+    updates.cluster = query->cluster;
+    updates.runner = query->runner;
     ort_status status = ort_abstract_choose(&updates.requests, "abstract", name, err);
     for (size_t i = 0; i < call.options->choices.size / sizeof *given && status == ORTHANT_OK; i++)
         if (is_for_abstract(given[i].name))

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/api_call.h"
-#include "cluster/bands.h"
+#include "cluster/runner.h"
 #include "ingest/build_options.h"
 #include "ingest/store_stream.h"
 #include "reorganize/reorganize.h"
@@ -50,7 +50,7 @@ ort_status ort_dataset_build(const char *location, const char *const *files, siz
     ort_build_choices choices;
     ort_status status = choices_of(call.options, &choices, err);
     choices.options.files = (ort_words){(const char **)files, file_count};
-    choices.options.band_host = &ort_cluster_bands;
+    choices.options.runner = &ort_cluster_runner;
     ort_take_netcdf_for(&call, *files);
     if (status == ORTHANT_OK) status = ort_build(location, &choices.options, &(ort_build_progress){0}, err);
     ort_build_choices_free(&choices);

@@ -7,7 +7,7 @@
 #include "abstracts/regions/find.h"
 #include "base/format.h"
 #include "base/limits.h"
-#include "cluster/values.h"
+#include "cluster/runner.h"
 #include "ingest/build_options.h"
 
 const char *ort_version(void) { return ORTHANT_VERSION; }

@@ -1,8 +1,9 @@
 #include <inttypes.h>
 
+#include "abstracts/updates.h"
 #include "cli/cli.h"
 #include "cli/others.h"
-#include "cluster/partials.h"
+#include "cluster/runner.h"
 #include "ingest/open.h"
 
 enum { BY_NAME = ORTHANT_FIRST_OPTION, MEMORY, CLUSTER, WITH };
@@ -15,7 +16,7 @@ static ort_status change(const ort_arguments *arguments, ort_abstract_updates *u
     ORTHANT_TRY(ort_abstract_choose(&updates->requests, "abstract", words[1], err));
     for (const ort_argument *argument = arguments->items; argument < arguments->items + arguments->count; argument++)
         if (argument->option == MEMORY) ORTHANT_TRY(ort_parse_size("--memory", argument->text, &updates->memory, err));
-        else if (argument->option == CLUSTER) ort_abstract_updates_use_cluster(updates, argument->text);
+        else if (argument->option == CLUSTER) updates->cluster = argument->text, updates->runner = &ort_cluster_runner;
         else if (argument->option == WITH) ORTHANT_TRY(ort_others_add(others, "--with", argument->text, err));
         else if (argument->name)
             ORTHANT_TRY(ort_abstract_choose(&updates->requests, argument->name, argument->text, err));

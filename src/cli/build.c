@@ -4,7 +4,7 @@
 #include "base/format.h"
 #include "cli/meter.h"
 #include "cli/workload.h"
-#include "cluster/bands.h"
+#include "cluster/runner.h"
 
 /* ort_build_choose takes each option by its name. */
 enum { BY_NAME = ORTHANT_FIRST_OPTION };
@@ -51,7 +51,7 @@ static ort_status build(const ort_arguments *arguments, ort_build_choices *choic
     ort_meter progress;
     ort_meter_start(&progress, options);
     options->threads = arguments->threads;
-    options->band_host = &ort_cluster_bands;
+    options->runner = &ort_cluster_runner;
     ort_catch_interrupts();
     ort_build_progress done;
     ort_status status = ort_build(location, options, &done, err);

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/opening.h"
 #include "cli/others.h"
-#include "cluster/values.h"
+#include "cluster/runner.h"
 #include "derive/composite.h"
 #include "derive/define.h"
 #include "derive/subset.h"

@@ -307,12 +307,6 @@ void ort_job_close(ort_job *job) {
 }
 
 /* After Ctrl-C the results stay, for the same command to find. */
-void ort_job_close_used(ort_job *job) {
-    if (job->places && job->committed == job->scan.tasks && ort_check_interrupt(&(ort_error){0}) == ORTHANT_OK)
-        ort_job_discard(job);
-    ort_job_close(job);
-}
-
 bool ort_job_is_map(ort_store *state, const char *name) {
     ort_record record = {0};
     bool is_map = load_record(state, name, &record, &(ort_error){0}) == ORTHANT_OK &&

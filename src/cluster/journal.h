@@ -57,8 +57,6 @@ ort_status ort_job_end(ort_job *job, ort_status status, ort_error *err);
 /* Ends a repeatable job whose results have been used, and frees their space. */
 void ort_job_discard(ort_job *job);
 void ort_job_close(ort_job *job);
-/* Both, for a job whose results have gone into a dataset. */
-void ort_job_close_used(ort_job *job);
 
 bool ort_job_is_map(ort_store *state, const char *name);
 /* An array for the caller to release, oldest first. */

@@ -10,8 +10,8 @@
 #include "cluster/outcome.h"
 #include "cluster/recalls.h"
 #include "cluster/sealed.h"
-#include "cluster/values.h"
 #include "exec/execute.h"
+#include "exec/recorded_values.h"
 #include "server/node.h"
 
 struct ort_cluster_node {

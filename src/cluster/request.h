@@ -3,20 +3,7 @@
 #pragma once
 
 #include "compile/compile.h"
-
-/* These numbers are part of the journal's format. The first four are goals of the compiler. A map has a Python
- * function, and perhaps a condition. A build has only the function. The text of an abstract's is an order: see
- * abstracts/partials.h. A grid's has only `orders`: see write/grid_writer/hosted.h. */
-typedef enum ort_job_kind {
-    ORTHANT_JOB_QUERY,
-    ORTHANT_JOB_VALUES,
-    ORTHANT_JOB_CONDITION,
-    ORTHANT_JOB_SCORES,
-    ORTHANT_JOB_MAP,
-    ORTHANT_JOB_BUILD,
-    ORTHANT_JOB_ABSTRACT,
-    ORTHANT_JOB_GRID,
-} ort_job_kind;
+#include "exec/runner.h"
 
 /* Whether its text says all that its tasks do and read. */
 static inline bool ort_job_is_compiled(ort_job_kind kind) { return kind < ORTHANT_JOB_MAP; }

@@ -27,6 +27,8 @@ typedef struct ort_stage {
     ort_ref manifest;           /* of the last commit */
 } ort_stage;
 
+struct ort_contents;
+
 struct ort_dataset {
     ort_store *store;
     ort_arena arena;
@@ -51,8 +53,11 @@ struct ort_dataset {
     struct ort_named *named;
     size_t named_count;
     ort_stage *stage;
-    const struct ort_abstract_updates *updates; /* borrowed during a change: see write/commit.h */
-    double opening_seconds;                     /* not yet charged to a query */
+    /* Both are set during a change, so that its commit updates the abstracts: see abstracts/updates.h. */
+    ort_status (*make_version)(ort_dataset *, ort_object_writer *, const struct ort_contents *, bool *published,
+                               ort_error *);
+    const struct ort_abstract_updates *updates;
+    double opening_seconds; /* not yet charged to a query */
     uint64_t bytes_charged, fetched_charged, requests_charged;
 };
 

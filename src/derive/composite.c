@@ -2,9 +2,9 @@
  * joined as they are to any other. */
 #include "derive/composite.h"
 
+#include "derive/destination.h"
 #include "views/axis_union.h"
 #include "views/computed.h"
-#include "write/output.h"
 
 typedef struct request {
     const char *out;
@@ -75,7 +75,7 @@ static void composite(ort_scope *scope, const void *context) {
     const request *asked = context;
     const ort_operation_options *options = &asked->options->operation;
     if (!options->query.other_count) ort_raise(scope, ORTHANT_INVALID, "a composite needs grids, as NAME=DATASET");
-    ort_output *output = ort_output_open(scope, asked->out, options->replace),
+    ort_output *output = ort_open_destination(scope, asked->out, options->replace),
                *scratch = ort_output_scratch(scope, output);
     ort_output_grid(scratch, make_frame(scope, &options->query), NULL);
     ort_dataset *dataset = ort_scope_dataset(scope, scratch->location);

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "abstracts/definitions/list.h"
+#include "abstracts/updates.h"
 #include "dataset/deferred.h"
-#include "definitions/list.h"
+#include "derive/destination.h"
 #include "views/stored_rows.h"
-#include "write/commit.h"
-#include "write/output.h"
 
 typedef struct request {
     ort_dataset *dataset;
@@ -62,7 +62,7 @@ static void define(ort_scope *scope, const void *context) {
     script->options.carried_files = ort_scope_buffer(scope);
     ort_computed *value = ort_computed_open(scope, dataset, script->text, &script->options, false);
     ort_scope_reads(scope, value->facts.inputs);
-    ort_output *output = options->out ? ort_output_open(scope, options->out, options->operation.replace) : NULL;
+    ort_output *output = options->out ? ort_open_destination(scope, options->out, options->operation.replace) : NULL;
     if (!output || output->dataset) keep_definition(scope, dataset, name, script, output ? output->dataset : dataset);
     (dataset->is_grid ? define_variable : define_column)(value, name, output);
 }

@@ -60,7 +60,7 @@ ort_status ort_drop(const char *location, const char *const *names, size_t count
                     uint64_t *version, ort_error *err) {
     ort_dataset *dataset;
     ORTHANT_TRY(ort_dataset_open_to_change(location, 0, &dataset, err));
-    dataset->updates = updates;
+    ort_dataset_use_updates(dataset, updates);
     ort_status status = drop(dataset, names, count, err);
     *version = dataset->version + 1;
     ort_dataset_close(dataset);

@@ -1,8 +1,8 @@
 #include "derive/save.h"
 
+#include "derive/destination.h"
 #include "formats/out/attributes.h"
 #include "views/results.h"
-#include "write/output.h"
 
 typedef struct request {
     const ort_results *results;
@@ -23,7 +23,7 @@ static void save(ort_scope *scope, const void *context) {
     size_t count = asked->results->program->result_count;
     if (!results || !count) ort_raise(scope, ORTHANT_INVALID, "there are no results to write");
     ort_scope_reads(scope, asked->results->program->inputs);
-    ort_output *output = ort_output_open(scope, asked->out, asked->options->replace);
+    ort_output *output = ort_open_destination(scope, asked->out, asked->options->replace);
     const char *lossy = asked->results->program->lossy;
     if (lossy && (output->kind == ORTHANT_TO_ROOT || output->kind == ORTHANT_TO_CSV))
         ort_scope_say(scope, "the results rest on lossy values, with the errors %s, which this format cannot record",

@@ -3,18 +3,18 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "abstracts/definitions/list.h"
 #include "abstracts/kind.h"
+#include "abstracts/updates.h"
 #include "dataset/archived.h"
 #include "dataset/coarse.h"
-#include "definitions/list.h"
+#include "derive/destination.h"
 #include "formats/out/attributes.h"
 #include "formats/stored_grid.h"
 #include "store/tape/recall.h"
 #include "views/crop.h"
 #include "views/globs.h"
 #include "views/stored_rows.h"
-#include "write/commit.h"
-#include "write/output.h"
 
 typedef struct request {
     ort_dataset *dataset;
@@ -123,7 +123,7 @@ static void subset(ort_scope *scope, const void *context) {
     if (options->level) asked->dataset = open_level(scope, asked->dataset, options->level);
     ort_computed *condition = condition_of(scope, asked);
     if (condition) ort_scope_reads(scope, condition->facts.inputs);
-    ort_output *output = ort_output_open(scope, asked->out, options->operation.replace);
+    ort_output *output = ort_open_destination(scope, asked->out, options->operation.replace);
     if (output->dataset)
         ort_scope_define(scope, output->dataset,
                          ort_definitions_for_copy(scope, source, !condition && !options->level));

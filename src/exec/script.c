@@ -8,15 +8,16 @@
 #include "exec/approx/max_error.h"
 #include "exec/approx/originals.h"
 #include "exec/execute.h"
+#include "exec/recorded_values.h"
 
 struct ort_script {
     ort_dataset *dataset;
     const char *text;
     ort_goal goal;
     const ort_query_options *options;
-    ort_results results; /* only its program is used */
-    const ort_script_host *host;
-    void *hosted;
+    ort_results results;      /* only its program is used */
+    const ort_runner *runner; /* NULL if it runs here */
+    ort_recorded_values *recorded;
 };
 
 static ort_status compile(void *context, int thread, ort_error *err) {
@@ -50,7 +51,7 @@ static ort_status open_script(ort_script script, ort_script **out, ort_script_fa
 ort_status ort_script_open(ort_dataset *dataset, const char *text, const ort_query_options *options, bool as_condition,
                            ort_script **out, ort_script_facts *facts, ort_error *err) {
     ort_script script = {dataset, text, as_condition ? ORTHANT_GOAL_CONDITION : ORTHANT_GOAL_VALUE, options,
-                         .host = options->script_host};
+                         .runner = options->runner};
     return open_script(script, out, facts, err);
 }
 
@@ -59,17 +60,25 @@ ort_status ort_script_open_keys(ort_dataset *dataset, const char *text, const or
     return open_script((ort_script){dataset, text, ORTHANT_GOAL_KEYS, options}, out, facts, err);
 }
 
+static ort_status record(ort_script *script, ort_error *err) {
+    ort_job_kind kind = script->goal == ORTHANT_GOAL_CONDITION ? ORTHANT_JOB_CONDITION : ORTHANT_JOB_VALUES;
+    ort_job_spec spec = {kind, script->dataset, script->text, script->options};
+    ort_recorded_values *values = NULL;
+    ort_status status = ort_values_record(script->runner, &spec, &values, err);
+    if (status == ORTHANT_OK) script->recorded = values;
+    else ort_values_close(values);
+    return status;
+}
+
 ort_status ort_script_run(ort_script *script, const ort_box *window, ort_script_taker take, void *context,
                           ort_error *err) {
-    if (script->host && !script->hosted)
-        ORTHANT_TRY(script->host->open(script->dataset, script->text, script->options,
-                                       script->goal == ORTHANT_GOAL_CONDITION, &script->hosted, err));
-    if (script->host && script->hosted) return script->host->run(script->hosted, window, take, context, err);
+    if (script->runner && !script->recorded) ORTHANT_TRY(record(script, err));
+    if (script->recorded) return ort_values_replay(script->recorded, window, take, context, err);
     return ort_execute(script->dataset, &(ort_task){script->options, window, take, context}, &script->results, err);
 }
 
 void ort_script_close(ort_script *script) {
-    if (script && script->hosted) script->host->close(script->hosted);
+    if (script) ort_values_close(script->recorded);
     if (script) ort_program_free(script->results.program);
     free(script);
 }

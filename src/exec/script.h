@@ -26,14 +26,6 @@ typedef struct ort_script_facts {
 typedef ort_status (*ort_script_taker)(void *context, size_t count, const int64_t *places, const ort_vector *parts,
                                        ort_error *err);
 
-/* Runs the whole of a script elsewhere when it is opened, and then gives the values as ort_script_run does. */
-typedef struct ort_script_host {
-    ort_status (*open)(ort_dataset *, const char *text, const ort_query_options *, bool as_condition, void **out,
-                       ort_error *);
-    ort_status (*run)(void *hosted, const ort_box *window, ort_script_taker take, void *context, ort_error *);
-    void (*close)(void *hosted);
-} ort_script_host;
-
 /* With `as_condition` the value is the last statement's truth, and only the rows in which it holds are given, so what
  * the abstracts rule out is never read. The dataset and the options are borrowed until the script is closed. */
 ORTHANT_MUST_USE ort_status ort_script_open(ort_dataset *dataset, const char *text, const ort_query_options *options,

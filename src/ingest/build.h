@@ -1,9 +1,9 @@
 /* build.h: makes a dataset from files, or adds them to one. */
 #pragma once
 
+#include "abstracts/updates.h"
 #include "formats/in/merge.h"
 #include "write/build_options.h"
-#include "write/commit.h"
 
 ORTHANT_MUST_USE ort_status ort_build(const char *location, const ort_build_options *options,
                                       ort_build_progress *summary, ort_error *err);

@@ -21,9 +21,9 @@
 #include "base/child.h"
 #include "base/threads.h"
 #include "dataset/provenance.h"
-#include "definitions/revise.h"
 #include "formats/arrow_stream.h"
 #include "ingest/stored_facts.h"
+#include "reorganize/revise.h"
 
 typedef struct build {
     const ort_build_options *options;

@@ -205,7 +205,7 @@ static ort_status attempt(build *self, ort_error *err) {
                                 .deferring = options->deferring,
                                 .names = options->deferred.items,
                                 .name_count = options->deferred.count};
-    ort_grid_hosting hosting = {options->band_host,
+    ort_grid_hosting hosting = {options->runner,
                                 {.name = options->files.items[0],
                                  .cluster = options->cluster,
                                  .on_warning = options->on_message,

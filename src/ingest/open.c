@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "abstracts/definitions/regions.h"
 #include "base/threads.h"
 #include "dataset/deferred.h"
-#include "definitions/regions.h"
 #include "ingest/in_place/sources.h"
 
 enum { EVENTS_IN_A_LEAF = 8192 };
@@ -163,3 +163,9 @@ ort_status ort_open_any(const char *const *locations, size_t count, const ort_op
     (*out)->opening_seconds = ort_seconds() - start;
     return ORTHANT_OK;
 }
+
+static ort_status open_for_script(const char *const *files, size_t count, ort_dataset **out, ort_error *err) {
+    return ort_open_any(files, count, NULL, out, err);
+}
+
+__attribute__((constructor)) static void offer_to_kept_scripts(void) { ort_kept_file_opener = open_for_script; }

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "abstracts/definitions/list.h"
+#include "abstracts/definitions/view.h"
 #include "dataset/deferred.h"
 #include "dataset/provenance.h"
-#include "definitions/list.h"
-#include "definitions/revise.h"
-#include "definitions/view.h"
 #include "formats/arrow/import.h"
 #include "ingest/target.h"
 #include "reorganize/reorganize.h"
+#include "reorganize/revise.h"
 #include "reorganize/sorting.h"
 #include "views/stored_rows.h"
 #include "write/output.h"

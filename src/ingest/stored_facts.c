@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "definitions/list.h"
+#include "abstracts/definitions/list.h"
+#include "abstracts/updates.h"
 #include "views/stored_rows.h"
-#include "write/commit.h"
 
 static json_t *list_columns(ort_scope *scope, ort_dataset *dataset) {
     ort_event_choice all = ort_choose_all_events(scope, dataset, false, NULL);

@@ -2,9 +2,9 @@
 
 #include <math.h>
 
+#include "abstracts/definitions/follow.h"
+#include "abstracts/definitions/view.h"
 #include "base/threads.h"
-#include "definitions/follow.h"
-#include "definitions/view.h"
 
 /* Each lost race is one that another writer has won, so this many appends at once all land. */
 enum { MOST_TRIES = 100 };
@@ -32,7 +32,7 @@ ort_dataset *ort_open_target(ort_scope *scope, const char *location, const ort_b
     ORTHANT_DO(scope, ort_build_check_target(dataset, options->mode, is_grid, err));
     ort_abstract_updates chosen = ort_build_abstract_updates(options),
                          *updates = ort_scope_copy(scope, &chosen, sizeof chosen);
-    dataset->updates = updates;
+    ort_dataset_use_updates(dataset, updates);
     ORTHANT_DO(scope, ort_abstract_updates_check(dataset, &updates->requests, err));
     if (options->mode != ORTHANT_BUILD_APPEND) {
         updates->columns = ort_scope_zeroed(scope, 1, sizeof *updates->columns);
@@ -44,7 +44,7 @@ ort_dataset *ort_open_target(ort_scope *scope, const char *location, const ort_b
     if (!updates->columns->count) return dataset;
     ort_dataset *view = ort_before_definitions(scope, dataset, updates->columns);
     updates->viewed = dataset;
-    view->updates = updates;
+    ort_dataset_use_updates(view, updates);
     if (is_grid && options->cluster) store_view(scope, view);
     return view;
 }

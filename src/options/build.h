@@ -51,7 +51,7 @@ typedef struct ort_build_options {
     const char *tree, *sort_by;
     const char *defined; /* a new variable of an append that a program has computed from the others; may be NULL */
     const char *cluster; /* the STATE of one whose nodes read the files; may be NULL */
-    const struct ort_band_host *band_host; /* for a grid on that cluster: see cluster/bands.h */
+    const struct ort_runner *runner; /* runs a grid's bands on that cluster: see exec/runner.h */
     ort_grid_choices grid;
     ort_abstract_requests abstracts;
     bool skip_bad;

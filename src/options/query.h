@@ -33,10 +33,10 @@ typedef struct ort_query_options {
 
     const struct ort_abstract_requests *abstracts; /* to make along with a query; may be NULL */
 
-    const char *cluster;                       /* the STATE of a cluster to run on, or NULL */
-    bool partial;                              /* a job that cannot go on gives what has committed */
-    const struct ort_script_host *script_host; /* if not NULL, it runs value scripts: see exec/script.h */
-    bool is_on_frame;                          /* the dataset is the temporary one of a composite */
+    const char *cluster;             /* the STATE of a cluster to run on, or NULL */
+    bool partial;                    /* a job that cannot go on gives what has committed */
+    const struct ort_runner *runner; /* runs value scripts on that cluster: see exec/runner.h */
+    bool is_on_frame;                /* the dataset is the temporary one of a composite */
     /* May be NULL. The calibration files that travel with a job, each a text for its name and one for its bytes. The
      * compiler looks here first, and adds those that it had to read. */
     struct ort_buffer *carried_files;

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
+#include "abstracts/updates.h"
 #include "base/threads.h"
 #include "dataset/deferred.h"
 #include "reorganize/report.h"
 #include "reorganize/rewrite.h"
 #include "reorganize/search.h"
 #include "reorganize/sorting.h"
-#include "write/commit.h"
 #include "write/output.h"
 
 typedef struct request {

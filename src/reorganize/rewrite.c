@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "dataset/provenance.h"
-#include "definitions/revise.h"
 #include "formats/stored_grid.h"
+#include "reorganize/revise.h"
 #include "reorganize/sorting.h"
 #include "views/stored_rows.h"
 #include "write/grid_writer/variable.h"

@@ -169,3 +169,8 @@ void ort_object_writer_close(ort_object_writer *writer, bool keep_objects) {
     ort_buffer_free(&writer->written);
     ort_buffer_free(&writer->index);
 }
+
+ort_status ort_object_writer_adopt(ort_object_writer *writer, const ort_object_writer *from, ort_error *err) {
+    if (from->written.size) ort_buffer_add(&writer->written, from->written.bytes, from->written.size);
+    return ort_buffer_status(&writer->written, err);
+}

@@ -69,3 +69,6 @@ ORTHANT_MUST_USE ort_status ort_write_index(ort_object_writer *writer, const ort
                                             ort_error *err);
 ORTHANT_MUST_USE ort_status ort_flush_index(ort_object_writer *writer, ort_error *err);
 void ort_object_writer_close(ort_object_writer *writer, bool keep_objects);
+/* Counts the objects that `from` has written as `writer`'s own. */
+ORTHANT_MUST_USE ort_status ort_object_writer_adopt(ort_object_writer *writer, const ort_object_writer *from,
+                                                    ort_error *err);

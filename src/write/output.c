@@ -15,7 +15,6 @@
 #include "formats/out/files.h"
 #include "formats/stored_grid.h"
 #include "views/stored_rows.h"
-#include "write/commit.h"
 #include "write/grid_writer.h"
 #include "write/replaced.h"
 #include "write/table_writer.h"
@@ -139,7 +138,6 @@ ort_output *ort_output_open(ort_scope *scope, const char *location, bool replace
     if (output->kind == ORTHANT_TO_DATASET) {
         check_inputs(open_dataset(output, location));
         if (output->dataset->version && !replace) refuse_existing(output);
-        ort_scope_define(scope, output->dataset, NULL);
         return output;
     }
     ort_output_prepare_file(output);
@@ -222,7 +220,6 @@ static json_t *fresh_provenance(ort_scope *scope, const char *attributes) {
 }
 
 void ort_store_grid(ort_scope *scope, ort_dataset *dataset, ort_grid *grid, json_t *provenance, bool adding) {
-    ort_scope_update_abstracts(scope, dataset);
     ort_grid_options options = {adding ? ORTHANT_GRID_ADD : ORTHANT_GRID_ANEW, .spread = -1, .memory = MEMORY,
                                 .threads = scope->threads};
     if (!provenance) provenance = fresh_provenance(scope, grid->attributes);
@@ -232,7 +229,6 @@ void ort_store_grid(ort_scope *scope, ort_dataset *dataset, ort_grid *grid, json
 
 void ort_store_rows(ort_scope *scope, ort_dataset *dataset, ort_rows *rows, json_t *provenance, bool adding) {
     ort_error *err = ort_scope_error(scope);
-    ort_scope_update_abstracts(scope, dataset);
     ort_table_writer *writer;
     ORTHANT_DO(scope, ort_table_writer_open(
                           dataset, &(ort_table_options){.memory = MEMORY, .threads = scope->threads, .adding = adding},

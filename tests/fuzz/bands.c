@@ -32,39 +32,42 @@ static ort_status encode(ort_cursor orders, size_t task, ort_buffer *out) {
     return status;
 }
 
-static ort_status open_bands(const ort_grid_options *options, const ort_buffer *orders, size_t count, void **out,
-                             ort_error *err) {
-    (void)options, (void)err;
-    *out = NULL;
+static const ort_runner bands;
+
+static ort_status submit(const ort_job_spec *spec, ort_submitted_job **out, ort_error *err) {
+    (void)err;
+    static ort_submitted_job job = {&bands};
+    size_t count = spec->cut->extent[0];
+    *out = &job;
     if (host.instead) return ORTHANT_OK;
     FUZZ_REQUIRE((host.count = count) <= MOST_TASKS);
     host.orders.size = 0;
-    ort_buffer_add(&host.orders, orders->bytes, orders->size);
+    ort_buffer_add(&host.orders, spec->orders.at, spec->orders.left);
     for (size_t task = 0; task < count; task++) {
         host.results[task].size = 0;
-        FUZZ_MUST(encode(ort_cursor_over(orders), task, &host.results[task]));
+        FUZZ_MUST(encode(spec->orders, task, &host.results[task]));
     }
     return ORTHANT_OK;
 }
 
-static ort_status fetch(void *bands, size_t task, ort_buffer *room, ort_cursor *results, ort_error *err) {
-    (void)bands, (void)room, (void)err;
+static ort_status fetch(ort_submitted_job *job, size_t task, ort_buffer *room, ort_cursor *results, ort_error *err) {
+    (void)job, (void)room, (void)err;
     *results = host.instead && task == host.replaced ? *host.instead : ort_cursor_over(&host.results[task]);
     return ORTHANT_OK;
 }
 
-static void close_bands(void *bands, bool are_spent) { (void)bands, (void)are_spent; }
+static void close_job(ort_submitted_job *job, bool discards) { (void)job, (void)discards; }
 static void ignore_progress(void *context, const ort_build_progress *progress) { (void)context, (void)progress; }
 static void ignore_message(void *context, const char *message) { (void)context, (void)message; }
 
-static const ort_band_host bands = {open_bands, .fetch = fetch, close_bands};
+static const ort_runner bands = {submit, .fetch = fetch, close_job};
 
 static ort_status build(const char *folder, ort_build_mode mode, ort_words files, ort_grid_choices grid) {
     grid.overlap = ORTHANT_OVERLAP_FIRST;
     ort_build_options options = {mode,
                                  files,
                                  .cluster = "state",
-                                 .band_host = &bands,
+                                 .runner = &bands,
                                  .grid = grid,
                                  .memory = ORTHANT_LEAST_BUILD_MEMORY,
                                  .threads = 1,

@@ -301,7 +301,7 @@ void ort_coarsening_write(ort_coarsening *self, ort_abstract_job *job) {
     ort_scope_set(scope, provenance, "attributes", json_incref(ort_scope_parse(scope, self->grid->attributes)));
     ort_provenance_write(provenance, bands.provenance);
     choose_leaves(&bands);
-    if (job->host) bands.partials = ort_scope_zeroed(scope, self->grid->variable_count, sizeof(void *));
+    if (job->runner) bands.partials = ort_scope_zeroed(scope, self->grid->variable_count, sizeof(void *));
     for (size_t i = 0; bands.partials && i < self->grid->variable_count; i++)
         if (self->roles[i] == ORTHANT_AVERAGED)
             bands.partials[i] = ort_partials_make(job, i, &self->columns[i]->layout);

@@ -7,14 +7,15 @@
 #include "abstracts/partials.h"
 #include "abstracts/regions/frontier.h"
 #include "abstracts/regions/lossy_scores.h"
+#include "abstracts/updates.h"
 #include "base/threads.h"
 #include "compile/compile.h"
 #include "compile/grids/space.h"
 #include "exec/approx/originals.h"
 #include "exec/execute.h"
+#include "exec/recorded_values.h"
 #include "formats/arrow/import.h"
 #include "prune/fingerprint.h"
-#include "write/commit.h"
 
 typedef struct given_scores {
     struct ArrowArrayStream *stream;
@@ -198,6 +199,15 @@ static ort_status take_scores(void *scores, size_t count, const int64_t *places,
     return ort_scores_add(scores, count, places, parts->data, parts->data, err);
 }
 
+static ort_status score_on_cluster(const ort_abstract_job *job, const char *text, void *scores, ort_error *err) {
+    ort_recorded_values *values = NULL;
+    ort_job_spec spec = {ORTHANT_JOB_SCORES, job->published, text, &job->query};
+    ort_status status = ort_values_record(job->runner, &spec, &values, err);
+    if (status == ORTHANT_OK) status = ort_values_replay(values, NULL, take_scores, scores, err);
+    ort_values_close(values);
+    return status;
+}
+
 /* A leaf is scored whole, and the one that an append has filled further starts with earlier steps. */
 static ort_status take_new_scores(void *context, size_t count, const int64_t *places, const ort_vector *parts,
                                   ort_error *err) {
@@ -268,11 +278,9 @@ static void classify_by_script(ort_abstract_job *job) {
         from.frontier ? steps_between(self, from.first_step, program->space.layout.extent[d]) : (ort_box){0};
     ort_task task = from.frontier ? (ort_task){&job->query, &window, take_new_scores, &from}
                                   : (ort_task){&job->query, NULL, take_scores, scores};
-    if (job->host && (list.is_lossy || self->grid != job->dataset))
+    if (job->runner && (list.is_lossy || self->grid != job->dataset))
         ort_raise(scope, ORTHANT_INVALID, "lossy values are not classified on a cluster; leave out --cluster");
-    if (job->host)
-        ORTHANT_DO(scope, job->host->score(job->published, self->text, &job->query, take_scores, scores,
-                                           ort_scope_error(scope)));
+    if (job->runner) ORTHANT_DO(scope, score_on_cluster(job, self->text, scores, ort_scope_error(scope)));
     else if (list.is_lossy)
         ORTHANT_DO(scope, ort_score_lossy(program, job->query.threads, scores, ort_scope_error(scope)));
     else ORTHANT_DO(scope, ort_execute(self->grid, &task, self->results, ort_scope_error(scope)));

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "abstracts/definitions/regions.h"
+#include "abstracts/definitions/view.h"
 #include "abstracts/regions/classify.h"
 #include "abstracts/regions/steps.h"
-#include "definitions/regions.h"
-#include "definitions/view.h"
 
 typedef struct request {
     ort_dataset *grid;

@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "abstracts/definitions/regions.h"
 #include "admin/info/parts.h"
 #include "base/format.h"
 #include "dataset/named.h"
 #include "dataset/versions.h"
-#include "definitions/regions.h"
 
 static ort_status add_child_bytes(ort_store *store, const ort_ref *manifest, uint64_t *bytes, ort_error *err) {
     ort_dataset *child;

@@ -1,8 +1,8 @@
 #include <string.h>
 
+#include "abstracts/definitions/list.h"
 #include "admin/info/parts.h"
 #include "base/format.h"
-#include "definitions/list.h"
 
 typedef struct request {
     ort_dataset *dataset;

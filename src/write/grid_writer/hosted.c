@@ -59,7 +59,7 @@ static ort_status write_orders(ort_variable_writer *writer, const ort_variable_p
 
 static ort_status take_next(void *context, const ort_variable_plan *plan, ort_slab *slab, ort_error *err) {
     ort_hosted_bands *self = context;
-    ORTHANT_TRY(self->hosting->host->fetch(self->results, self->taken++, &slab->data, &slab->chunks, err));
+    ORTHANT_TRY(self->job->runner->fetch(self->job, self->taken++, &slab->data, &slab->chunks, err));
     uint64_t masked = ort_cursor_varint(&slab->chunks);
     if (slab->chunks.failed || masked > slab->cells.box.cells)
         return ort_fail(err, ORTHANT_CORRUPT, "a task's results do not fit variable '%s'", plan->column->name);
@@ -84,7 +84,17 @@ static ort_status run(ort_hosted_bands *self, ort_variable_writer *writer, const
                       const ort_buffer *tasks, const ort_buffer *orders, ort_error *err) {
     const ort_grid_hosting *hosting = self->hosting;
     size_t count = tasks->size / sizeof(task);
-    ort_status status = hosting->host->open(writer->options, orders, count, &self->results, err);
+    ort_layout each = ort_layout_make(1, &(uint64_t){count}, &(uint64_t){1});
+    ort_job_spec spec = {ORTHANT_JOB_GRID,
+                         hosting->dataset,
+                         "",
+                         &hosting->query,
+                         ort_cursor_over(orders),
+                         &each,
+                         true,
+                         writer->options->on_progress,
+                         writer->options->context};
+    ort_status status = hosting->runner->submit(&spec, &self->job, err);
     ort_error own;
     ort_status checked = hosting->recipe ? ort_recipe_check_files(hosting->recipe, &own) : ORTHANT_OK;
     if (checked != ORTHANT_OK && status != ORTHANT_INTERRUPTED) {
@@ -92,7 +102,7 @@ static ort_status run(ort_hosted_bands *self, ort_variable_writer *writer, const
         *err = own;
         return checked;
     }
-    size_t failed = status == ORTHANT_BAD_DATA ? hosting->host->first_missing(self->results) : count;
+    size_t failed = status == ORTHANT_BAD_DATA ? self->job->first_missing : count;
     if (failed == count) return status;
     const task *own_task = (const task *)tasks->bytes + failed;
     return repeat_failure(writer, &plans[own_task->plan], own_task->band, err);
@@ -112,7 +122,7 @@ ort_status ort_hosted_run(ort_hosted_bands *self, ort_variable_writer *writer, c
 }
 
 void ort_hosted_close(ort_hosted_bands *self, bool is_committed) {
-    if (self->hosting) self->hosting->host->close(self->results, is_committed || self->are_spoilt);
+    if (self->job) self->job->runner->close(self->job, is_committed || self->are_spoilt);
 }
 
 /* ---- On a node */

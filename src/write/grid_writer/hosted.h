@@ -2,24 +2,13 @@
  * each, and the writer then takes those where it would have read the cells. docs/reference/format.md has the bytes. */
 #pragma once
 
+#include "exec/runner.h"
 #include "formats/in/recipe.h"
 #include "options/query.h"
 #include "write/grid_writer/variable.h"
 
-/* See cluster/bands.h. */
-typedef struct ort_band_host {
-    /* The caller closes `*out`, after a failure too. It has `count` tasks made from `orders`, and tells the options of
-     * its progress. */
-    ort_status (*open)(const ort_grid_options *, const ort_buffer *orders, size_t count, void **out, ort_error *);
-    /* After a failure: the first task without results. */
-    size_t (*first_missing)(const void *bands);
-    ort_status (*fetch)(void *bands, size_t task, ort_buffer *room, ort_cursor *results, ort_error *);
-    /* Results that are not spent stay, for the same command to find. NULL is allowed. */
-    void (*close)(void *bands, bool are_spent);
-} ort_band_host;
-
 typedef struct ort_grid_hosting {
-    const ort_band_host *host;
+    const ort_runner *runner;
     ort_query_options query;  /* the cluster, a name for the job, and who is warned */
     ort_dataset *dataset;     /* that nodes open; may be NULL */
     const ort_recipe *recipe; /* of the grid; if NULL, its variables are the dataset's of the same names */
@@ -28,7 +17,7 @@ typedef struct ort_grid_hosting {
 /* All zeros is one that has not run. */
 typedef struct ort_hosted_bands {
     const ort_grid_hosting *hosting;
-    void *results;
+    ort_submitted_job *job;
     size_t taken;
     bool are_spoilt;
 } ort_hosted_bands;

@@ -1,4 +1,4 @@
-#include "definitions/changes.h"
+#include "abstracts/definitions/changes.h"
 
 #include <string.h>
 

@@ -1,11 +1,11 @@
-#include "definitions/history.h"
+#include "abstracts/definitions/history.h"
 
+#include "abstracts/definitions/view.h"
 #include "abstracts/kind.h"
 #include "dataset/deferred.h"
 #include "dataset/packing.h"
 #include "dataset/provenance.h"
 #include "dataset/versions.h"
-#include "definitions/view.h"
 #include "tree/page_cache.h"
 
 typedef struct search {

@@ -1,8 +1,8 @@
 /* regions.h: the files and other grids that a classifier's script reads, so that its regions can follow them. */
 #pragma once
 
+#include "abstracts/definitions/list.h"
 #include "abstracts/kind.h"
-#include "definitions/list.h"
 
 /* Before an abstract is made: gives the job the files and grids that `kept` names, unless that is NULL. */
 void ort_regions_lend_inputs(ort_abstract_job *job, ort_kept_script *kept);

@@ -17,13 +17,18 @@ typedef struct ort_kept_script {
     json_t *with;     /* an object with an entry for each other grid: see docs/reference/format.md */
 } ort_kept_script;
 
+/* Opens the files that a script reads as another grid. That builds a dataset in the cache, which a higher layer does:
+ * ingest/open.c sets this when the program is loaded. */
+typedef ort_status (*ort_file_opener)(const char *const *files, size_t count, ort_dataset **out, ort_error *err);
+extern ort_file_opener ort_kept_file_opener;
+
 /* A script that is ready to run. */
 typedef struct ort_runnable {
     const char *text;
     ort_query_options options;
 } ort_runnable;
 
-/* The work frees the program. It gives no warnings. */
+/* The scope frees the program. It gives no warnings. */
 ort_program *ort_scope_compile(ort_scope *scope, ort_dataset *dataset, const ort_runnable *script, ort_goal goal);
 
 /* `options.carried_files` must be set, and gains the files that the script reads. */

@@ -1,4 +1,4 @@
-#include "definitions/regions.h"
+#include "abstracts/definitions/regions.h"
 
 void ort_regions_lend_inputs(ort_abstract_job *job, ort_kept_script *kept) {
     if (!kept) {
@@ -14,7 +14,7 @@ void ort_regions_lend_inputs(ort_abstract_job *job, ort_kept_script *kept) {
 ort_kept_script *ort_regions_keep_inputs(ort_abstract_job *job, ort_kept_script *kept) {
     ort_runnable script = {json_string_value(json_object_get(job->options, "classify")), job->query};
     bool reads_others = job->query.other_count;
-    if (!script.text || (!reads_others && !job->query.carried_files->size && !job->host)) return NULL;
+    if (!script.text || (!reads_others && !job->query.carried_files->size && !job->runner)) return NULL;
     if (kept && reads_others)
         ort_kept_note_others(job->scope, kept, job->dataset, &script,
                              ort_scope_compile(job->scope, job->dataset, &script, ORTHANT_GOAL_SCORE));

@@ -1,12 +1,12 @@
 /* A record is what one call of the taker brought: its first and last place and its size, as u64s; the places, in runs;
  * and each part, as its count and its values. */
-#include "cluster/values.h"
+#include "exec/recorded_values.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/threads.h"
-#include "cluster/jobs.h"
+#include "plan/program.h"
 #include "tree/cells.h"
 
 static size_t part_count(const ort_program *program, bool is_condition) {
@@ -45,15 +45,15 @@ ort_status ort_values_write(void *context, size_t count, const int64_t *places, 
     return ort_buffer_status(out, err);
 }
 
-typedef struct player {
-    ort_job job;
-    ort_results results; /* only its program is used */
-    size_t loaded;       /* the task whose records are in `room`, plus 1 */
+struct ort_recorded_values {
+    ort_submitted_job *job;
+    bool is_condition;
+    size_t loaded; /* the task whose records are in `room`, plus 1 */
     ort_buffer room;
     ort_cursor records;
     ort_arena arena; /* of one record */
     ort_strings strings;
-} player;
+};
 
 static bool read_places(ort_cursor *in, int64_t place, int64_t *places, size_t count) {
     for (size_t done = 0; done < count;) {
@@ -66,7 +66,7 @@ static bool read_places(ort_cursor *in, int64_t place, int64_t *places, size_t c
 }
 
 /* False without memory. Damage shows in the cursor. */
-static bool read_part(player *self, ort_cursor *in, ort_type type, ort_vector *out) {
+static bool read_part(ort_recorded_values *self, ort_cursor *in, ort_type type, ort_vector *out) {
     size_t count = ort_cursor_varint(in), size = count * ort_type_size(type);
     if ((in->failed |= count > in->left)) return true;
     ort_scalar *values = ort_arena_vector(&self->arena, size);
@@ -81,9 +81,9 @@ static bool read_part(player *self, ort_cursor *in, ort_type type, ort_vector *o
     return values;
 }
 
-static ort_status play_record(player *self, uint64_t first, ort_cursor in, ort_script_taker take, void *context,
-                              ort_error *err) {
-    const ort_program *program = self->results.program;
+static ort_status play_record(ort_recorded_values *self, uint64_t first, ort_cursor in, ort_script_taker take,
+                              void *context, ort_error *err) {
+    const ort_program *program = self->job->program;
     ort_arena_reset(&self->arena);
     ort_strings_clear(&self->strings);
     size_t count = (uint32_t)ort_cursor_varint(&in);
@@ -91,78 +91,49 @@ static ort_status play_record(player *self, uint64_t first, ort_cursor in, ort_s
     if (!places) return ort_no_memory(err);
     in.failed |= !read_places(&in, (int64_t)first, places, count);
     ort_vector parts[ORTHANT_MAX_LIST_DEPTH + 1] = {0};
-    for (size_t i = 0; i < part_count(program, self->job.kind == ORTHANT_JOB_CONDITION); i++)
+    for (size_t i = 0; i < part_count(program, self->is_condition); i++)
         if (!read_part(self, &in, part_type(program, i), &parts[i])) return ort_no_memory(err);
     if (in.failed || in.left) return ort_fail(err, ORTHANT_CORRUPT, "a task's values do not fit the script");
     return take(context, count, places, parts, err);
 }
 
-static ort_status play(void *hosted, const ort_box *window, ort_script_taker take, void *context, ort_error *err) {
-    player *self = hosted;
-    const ort_task_list *tasks = &self->job.tasks;
-    ort_box whole = ort_layout_whole(&tasks->layout), wanted = window ? *window : whole;
-    for (size_t task = 0; task < ort_task_count(tasks); task++) {
-        ort_box box = ort_task_box(tasks, task), part = ort_box_intersect(tasks->layout.dimensions, &box, &wanted);
+ort_status ort_values_replay(ort_recorded_values *values, const ort_box *window, ort_script_taker take, void *context,
+                             ort_error *err) {
+    ort_submitted_job *job = values->job;
+    ort_box whole = ort_layout_whole(&job->layout), wanted = window ? *window : whole;
+    for (size_t task = 0; task < job->task_count; task++) {
+        ort_box box = job->runner->box_of(job, task), part = ort_box_intersect(job->layout.dimensions, &box, &wanted);
         if (!part.cells) continue;
         ORTHANT_TRY(ort_check_interrupt(err));
-        if (self->loaded != task + 1) {
-            self->loaded = 0;
-            ORTHANT_TRY(ort_job_fetch(&self->job, task, &self->room, &self->records, err));
-            self->loaded = task + 1;
+        if (values->loaded != task + 1) {
+            values->loaded = 0;
+            ORTHANT_TRY(job->runner->fetch(job, task, &values->room, &values->records, err));
+            values->loaded = task + 1;
         }
-        uint64_t low = ort_cell_position(&tasks->layout, &part, 0),
-                 high = ort_cell_position(&tasks->layout, &part, part.cells - 1);
-        for (ort_cursor in = self->records; in.left && !in.failed;) {
+        uint64_t low = ort_cell_position(&job->layout, &part, 0),
+                 high = ort_cell_position(&job->layout, &part, part.cells - 1);
+        for (ort_cursor in = values->records; in.left && !in.failed;) {
             uint64_t first = ort_cursor_u64(&in), last = ort_cursor_u64(&in), size = ort_cursor_u64(&in);
             const uint8_t *bytes = ort_cursor_take(&in, size);
             if (in.failed || (last >= low && first <= high))
-                ORTHANT_TRY(play_record(self, first, (ort_cursor){bytes, size, in.failed}, take, context, err));
+                ORTHANT_TRY(play_record(values, first, (ort_cursor){bytes, size, in.failed}, take, context, err));
         }
     }
     return ORTHANT_OK;
 }
 
-static void close_player(void *hosted) {
-    player *self = hosted;
-    ort_job_close_used(&self->job);
-    ort_program_free(self->results.program);
-    ort_buffer_free(&self->room);
-    ort_arena_free(&self->arena);
-    ort_strings_free(&self->strings);
-    free(self);
+void ort_values_close(ort_recorded_values *values) {
+    if (!values) return;
+    ort_submitted_job_close(values->job);
+    ort_buffer_free(&values->room);
+    ort_arena_free(&values->arena);
+    ort_strings_free(&values->strings);
+    free(values);
 }
 
-static ort_status record(ort_job_kind kind, ort_dataset *dataset, const char *text, const ort_query_options *options,
-                         void **out, ort_error *err) {
-    player *self = calloc(1, sizeof *self);
-    if (!self) return ort_no_memory(err);
-    ort_request request = {kind, dataset, text, .options = *options};
-    request.options.on_warning = NULL; /* the script has been compiled once already */
-    request.options.partial = false;
-    ort_status status = ort_job_submit(&self->job, &request, &self->results, NULL, NULL, err);
-    request.options.on_warning = options->on_warning;
-    if (status == ORTHANT_OK) status = ort_job_run(&self->job, &request.options, NULL, err);
-    if (status == ORTHANT_OK) *out = self;
-    else close_player(self);
-    return status;
-}
-
-static ort_status open_player(ort_dataset *dataset, const char *text, const ort_query_options *options,
-                              bool as_condition, void **out, ort_error *err) {
-    return record(as_condition ? ORTHANT_JOB_CONDITION : ORTHANT_JOB_VALUES, dataset, text, options, out, err);
-}
-
-ort_status ort_score_on_cluster(ort_dataset *grid, const char *text, const ort_query_options *options,
-                                ort_script_taker take, void *context, ort_error *err) {
-    void *scores = NULL;
-    ORTHANT_TRY(record(ORTHANT_JOB_SCORES, grid, text, options, &scores, err));
-    ort_status status = play(scores, NULL, take, context, err);
-    close_player(scores);
-    return status;
-}
-
-void ort_use_cluster(ort_query_options *options, const char *state) {
-    static const ort_script_host host = {open_player, play, close_player};
-    options->cluster = state;
-    options->script_host = &host;
+ort_status ort_values_record(const ort_runner *runner, const ort_job_spec *script, ort_recorded_values **out,
+                             ort_error *err) {
+    if (!(*out = calloc(1, sizeof **out))) return ort_no_memory(err);
+    (*out)->is_condition = script->kind == ORTHANT_JOB_CONDITION;
+    return runner->submit(script, &(*out)->job, err);
 }

@@ -1,6 +1,6 @@
 /* A defined column of events, for the rows that an append adds. No script reads any row but its own. */
-#include "definitions/follow.h"
-#include "definitions/view.h"
+#include "abstracts/definitions/follow.h"
+#include "abstracts/definitions/view.h"
 #include "views/computed.h"
 #include "write/table_writer.h"
 

@@ -2,8 +2,8 @@
  * to the first gives the columns as the files had them. All belongs to the scope. */
 #pragma once
 
+#include "abstracts/definitions/kept_script.h"
 #include "dataset/named.h"
-#include "definitions/kept_script.h"
 
 typedef struct ort_definition {
     const char *name;

@@ -1,10 +1,10 @@
-#include "definitions/list.h"
+#include "abstracts/definitions/list.h"
 
 #include <string.h>
 
+#include "abstracts/definitions/history.h"
+#include "abstracts/definitions/view.h"
 #include "abstracts/kind.h"
-#include "definitions/history.h"
-#include "definitions/view.h"
 
 void ort_definitions_push(ort_scope *scope, ort_definition_list *list, ort_definition definition) {
     if (!(list->count & (list->count - 1))) {

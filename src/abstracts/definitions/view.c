@@ -1,4 +1,4 @@
-#include "definitions/view.h"
+#include "abstracts/definitions/view.h"
 
 #include <string.h>
 
@@ -23,6 +23,7 @@ ort_dataset *ort_view_empty(ort_scope *scope, const ort_dataset *model) {
     dataset->named_list = (ort_ref){0};
     dataset->stage = NULL;
     dataset->updates = NULL;
+    dataset->make_version = NULL;
     return dataset;
 }
 

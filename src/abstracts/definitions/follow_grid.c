@@ -1,9 +1,9 @@
 /* A defined variable of a grid, from the first step whose value an append or a correction may have changed. */
 #include <math.h>
 
-#include "definitions/changes.h"
-#include "definitions/follow.h"
-#include "definitions/view.h"
+#include "abstracts/definitions/changes.h"
+#include "abstracts/definitions/follow.h"
+#include "abstracts/definitions/view.h"
 #include "views/computed.h"
 #include "write/grid_writer.h"
 #include "write/output.h"

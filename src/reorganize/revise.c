@@ -1,11 +1,11 @@
-#include "definitions/revise.h"
+#include "reorganize/revise.h"
 
 #include <string.h>
 
+#include "abstracts/definitions/view.h"
+#include "abstracts/updates.h"
 #include "dataset/versions.h"
-#include "definitions/view.h"
 #include "views/stored_rows.h"
-#include "write/commit.h"
 
 typedef struct revision {
     ort_scope *scope;
@@ -131,7 +131,7 @@ ort_table_writer *ort_open_revising_writer(ort_scope *scope, ort_dataset *datase
     ort_scope_update_abstracts(scope, dataset);
     ort_abstract_updates *updates = ort_scope_copy(scope, dataset->updates, sizeof *updates);
     if (!updates->viewed) updates->viewed = dataset;
-    self->view->updates = updates;
+    ort_dataset_use_updates(self->view, updates);
     ort_table_writer *writer = open_writer(scope, self->view, options);
     ort_buffer *written = &ort_table_writer_objects(writer)->written;
     ort_buffer_add(written, self->objects.written.bytes, self->objects.written.size);

@@ -1,9 +1,9 @@
-#include "definitions/follow.h"
+#include "abstracts/definitions/follow.h"
 
 #include <string.h>
 
+#include "abstracts/definitions/view.h"
 #include "abstracts/kind.h"
-#include "definitions/view.h"
 
 /* Without its values, a replaced variable still tells the type, the units and the loss that new steps must have. It
  * takes the layout of its replacement, since a subset may have changed the lengths. */

@@ -1,17 +1,16 @@
-#include "definitions/kept_script.h"
+#include "abstracts/definitions/kept_script.h"
 
 #include <inttypes.h>
 #include <string.h>
 
+#include "abstracts/definitions/changes.h"
+#include "abstracts/definitions/view.h"
 #include "abstracts/kind.h"
 #include "base/threads.h"
 #include "dataset/deferred.h"
 #include "dataset/named.h"
 #include "dataset/versions.h"
-#include "definitions/changes.h"
-#include "definitions/view.h"
 #include "formats/in/reading.h"
-#include "ingest/open.h"
 
 enum { TEXT, FILES };
 
@@ -172,13 +171,15 @@ static const char **texts_of(ort_scope *scope, const json_t *array) {
     return texts;
 }
 
+ort_file_opener ort_kept_file_opener;
+
 static ort_status open_place(ort_scope *scope, const json_t *entry, ort_dataset *dataset, ort_dataset **out) {
     ort_error *err = ort_scope_error(scope);
     const json_t *files = json_object_get(entry, "files");
     const char *location = text_in(entry, "location"), *abstract = text_in(entry, "abstract");
     json_int_t version = json_integer_value(json_object_get(entry, "version"));
     if (json_array_size(files)) {
-        ORTHANT_TRY(ort_open_any(texts_of(scope, files), json_array_size(files), NULL, out, err));
+        ORTHANT_TRY(ort_kept_file_opener(texts_of(scope, files), json_array_size(files), out, err));
     } else if (location) {
         /* The slash keeps a folder's own '@' or '#' from being taken for a version or an abstract. */
         const char *suffix = version ? ort_scope_print(scope, "@%lld", version) : *location == '/' ? "/" : "";

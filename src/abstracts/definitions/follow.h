@@ -2,7 +2,7 @@
  * and the commit then runs each definition on what is new. All belongs to the scope. */
 #pragma once
 
-#include "definitions/list.h"
+#include "abstracts/definitions/list.h"
 
 /* The dataset with its definitions undone. */
 ort_dataset *ort_before_definitions(ort_scope *scope, ort_dataset *dataset, const ort_definition_list *list);
