@@ -1,5 +1,5 @@
-/* tag_pieces.h: indexes one column over one segment of rows, as prune/tags/segments.h describes. All belongs to the
- * work. */
+/* tag_pieces.h: builds the bitmap index of one column over one segment of rows, in the form that prune/tags/segments.h
+ * reads. The scope owns everything returned. */
 #pragma once
 
 #include "base/scope.h"
@@ -8,6 +8,6 @@
 typedef struct ort_tag_indexer ort_tag_indexer;
 
 ort_tag_indexer *ort_tag_indexer_make(ort_scope *scope, ort_dataset *dataset);
-/* Gives the piece, valid until the next call, and the size and checksum of its header. */
+/* Indexes `rows` rows and returns the bytes, valid until the next call. `header` gets their header's size and hash. */
 const ort_buffer *ort_tag_piece(ort_tag_indexer *indexer, const ort_column *column, uint64_t first_row, uint32_t rows,
                                 ort_ref *header);

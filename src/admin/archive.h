@@ -1,23 +1,23 @@
-/* archive.h: moving a dataset's packs to tape, and removing those there that it no longer uses. */
+/* archive.h: moves a dataset's packs (data objects) to tape, and removes from tape those that it no longer uses. */
 #pragma once
 
 #include "dataset/reach.h"
 
 typedef struct ort_archive_options {
-    const char *location; /* of the archive; NULL for the one that the dataset has */
+    const char *location; /* the archive's folder or bucket; NULL for the dataset's current one */
     bool dry_run, takes_over;
 } ort_archive_options;
 
 typedef struct ort_archive_outcome {
-    uint64_t packs, bytes; /* that went to tape */
-    uint64_t kept_bytes;   /* of those, that stay on disk too */
-    uint64_t all_packs;    /* on tape now */
+    uint64_t packs, bytes; /* what this run moved to tape */
+    uint64_t kept_bytes;   /* how many of those bytes also stay on disk */
+    uint64_t all_packs;    /* how many packs are now on tape in all */
 } ort_archive_outcome;
 
-/* Run again, it goes on where it stopped. */
+/* Moves the dataset's packs to tape. After an interruption, running it again continues where it stopped. */
 ORTHANT_MUST_USE ort_status ort_archive_dataset(const char *location, const ort_archive_options *options,
                                                 ort_archive_outcome *out, ort_error *err);
 
-/* For gc: removes from tape the packs of that head's catalogue that are not `used`, and counts them. */
+/* For garbage collection: removes from tape the packs in `head`'s catalogue that are not `used`, and counts them. */
 ORTHANT_MUST_USE ort_status ort_archive_sweep(ort_store *store, ort_head head, const ort_reachable *used, bool dry_run,
                                               uint64_t *packs, uint64_t *bytes, ort_error *err);

@@ -1,4 +1,4 @@
-/* copy.h: a dataset with its versions, from one store to another, object for object. */
+/* copy.h: copies a dataset and its versions from one store to another, object by object. */
 #pragma once
 
 #include "base/buffer.h"
@@ -9,6 +9,6 @@ typedef struct ort_copy_outcome {
     uint64_t present; /* objects that the destination had already */
 } ort_copy_outcome;
 
-/* The destination is new, or an interrupted or older copy of the same dataset. A failure leaves its head as it was,
- * and what was copied for the next try. */
+/* Copies the dataset at `from`. `to` must be new, or an interrupted or older copy of the same dataset. After a failure
+ * its head is unchanged, and the objects copied so far stay for the next try. */
 ORTHANT_MUST_USE ort_status ort_copy(const char *from, const char *to, ort_copy_outcome *out, ort_error *err);

@@ -1,4 +1,4 @@
-/* info.h: describes a dataset from its directory and abstracts, reading no chunk. */
+/* info.h: describes a dataset for `orthant info`, from its metadata and statistics, without reading any values. */
 #pragma once
 
 #include "dataset/dataset.h"

@@ -1,4 +1,4 @@
-/* log.h: a dataset's versions, newest first, and how each differs from the one before. */
+/* log.h: lists a dataset's versions, newest first, with how each differs from the one before. */
 #pragma once
 
 #include "dataset/dataset.h"

@@ -75,7 +75,7 @@ static void warn(const coordinator *self, const char *format, const char *text) 
     if (self->options->on_warning) self->options->on_warning(self->options->context, message.message);
 }
 
-/* The tasks before it still run, so the row that is blamed is the first that fails, as on one machine. */
+/* Fails a task and drops the later ones. Earlier ones still run, so the first failing row is the one reported. */
 static void fail_task(coordinator *self, size_t number, ort_status status, const ort_error *why) {
     if (number >= self->horizon) return;
     while (self->horizon > number) ort_placer_drop(self->placer, (uint32_t)--self->horizon);
@@ -269,7 +269,7 @@ static uint32_t choose_task(coordinator *self, uint32_t where) {
     return ort_placer_next(self->placer, where, node_at(self, where)->running, ort_seconds());
 }
 
-/* One for each node in turn, so that none takes from another that has yet to be asked. */
+/* Gives out tasks one per node in turn, so that no node steals from another that has not yet been asked. */
 static ort_status deal(coordinator *self, ort_error *err) {
     ort_status status = ort_job_recalls_advance(self->recalls, &self->table, self->demands, self->horizon, self->placer,
                                                 &self->is_arranged, err);

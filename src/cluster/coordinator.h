@@ -1,14 +1,14 @@
-/* coordinator.h: runs the tasks of a job that have not committed. It is part of whichever front end holds the job's
- * lease, and keeps nothing that the journal and the nodes could not give to the next. */
+/* coordinator.h: runs a job's uncommitted tasks on the nodes. It runs in whichever client holds the job's lease, and
+ * keeps no state that the next holder could not rebuild from the journal and the nodes. */
 #pragma once
 
 #include "cluster/journal.h"
 
-/* May be NULL. Called about once a second while results come in. */
+/* An optional callback that ort_job_run calls about once a second while results come in. */
 typedef ort_status (*ort_job_watcher)(void *context, ort_error *err);
 
-/* Replays the journal, runs the rest if the lease is held, and ends the job's turn. Of `options` it takes `partial` and
- * `on_warning`. With `partial`, a job that cannot go on is no failure, and its scan has a share below 1.
- * A repeatable job that succeeds keeps its lease, so that nothing removes its results before they are used. */
+/* Replays the journal and, if the lease is held, runs the remaining tasks. It uses only `partial` and `on_warning` of
+ * `options`. With `partial`, a job that cannot finish succeeds, and its scan records the fraction done. The lease is
+ * released, unless a repeatable job has succeeded: its results must not be removed before they are used. */
 ORTHANT_MUST_USE ort_status ort_job_run(ort_job *job, const ort_query_options *options, ort_job_watcher watch,
                                         ort_error *err);

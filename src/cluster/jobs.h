@@ -1,24 +1,24 @@
-/* jobs.h: a request as a job, from planning to results. */
+/* jobs.h: submits a request to a cluster as a job, and runs or resumes a query there. */
 #pragma once
 
 #include "cluster/coordinator.h"
 
-/* The tasks of a job that has no program to plan by. */
+/* How to cut a job into tasks when it has no compiled program. */
 typedef struct ort_cut {
     ort_layout layout;
-    bool is_by_leaf; /* otherwise it is a grid's, and is cut as for a query */
+    bool is_by_leaf; /* one task for each leaf; otherwise tasks are sized as for a query on a grid */
 } ort_cut;
 
-/* Compiles, plans and journals a request, on the cluster of its options. `results` gets the program. For a query,
- * `merger` is opened on them; else it is NULL. `cut` may be NULL. */
+/* Compiles a request, cuts it into tasks (by `cut`, unless NULL) and journals it on the cluster that its options name.
+ * `results` receives the program. Pass a `merger` to open on those results for a query, and otherwise NULL. */
 ORTHANT_MUST_USE ort_status ort_job_submit(ort_job *job, const ort_request *request, ort_results *results,
                                            ort_merger *merger, const ort_cut *cut, ort_error *err);
 
-/* Fills `results`, which start as zeros, but for the seconds and what the front end read. */
+/* Runs a query as a job, into the zeroed `results`. The caller adds the elapsed time and its own reads to the scan. */
 ORTHANT_MUST_USE ort_status ort_query_on_cluster(ort_dataset *dataset, const char *text,
                                                  const ort_query_options *options, ort_results *results,
                                                  ort_error *err);
-/* Goes on with a query's job on the cluster of `options`, or with `partial` only reads what it has committed. Of the
- * options it also takes the memory and the callbacks. */
+/* Resumes the query job `name` on the cluster that `options` name, or with `partial` only reads what it has committed.
+ * It also uses the options' memory and callbacks. */
 ORTHANT_MUST_USE ort_status ort_query_resume(const char *name, const ort_query_options *options, ort_results **out,
                                              ort_error *err);

@@ -78,7 +78,7 @@ static size_t ended_later(const ort_listing *all, const ort_listed *mark) {
     return later;
 }
 
-/* A mark lets a listing tell which jobs have ended, and when. The oldest of those go. */
+/* Writes a ".end" blob, so that a listing shows when each job ended, and removes all but the latest KEPT_JOBS. */
 static ort_status mark_end(ort_store *state, const char *job, ort_error *err) {
     ORTHANT_TRY(state->calls->put(state, key_of(job, ".end").text, &(ort_part){"\n", 1}, 1, err));
     ort_listing all = {0};

@@ -1,9 +1,9 @@
-/* outcome.h: what a task gives back: its results, then what they cost, and a seal. */
+/* outcome.h: the bytes that a task returns: its results, then counters of what it read, then a checksum. */
 #pragma once
 
 #include "result/result.h"
 
-/* `out` holds the results already. */
+/* Appends the counters and the checksum to `out`, which already holds the task's results. */
 void ort_outcome_finish(ort_buffer *out, const ort_scan *costs);
-/* Cuts `bytes` down to the results, and adds the costs to `sum`, which may be NULL. False if they are damaged. */
+/* Checks an outcome, narrows `bytes` to its results, and adds its counters to `sum` (if any). False if damaged. */
 bool ort_outcome_open(ort_cursor *bytes, ort_scan *sum);

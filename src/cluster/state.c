@@ -36,7 +36,7 @@ ort_status ort_cluster_status(const ort_cluster *cluster, json_t **out, ort_erro
     return ask("status", cluster->record.fields, out, err);
 }
 
-/* One whose scheduler has died gives way. */
+/* Fails if the location holds a dataset or a running cluster. A cluster whose scheduler has died may be replaced. */
 static ort_status check_vacant(const ort_cluster *cluster, ort_error *err) {
     ort_store *store = cluster->store;
     uint64_t size;

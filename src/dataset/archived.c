@@ -50,7 +50,7 @@ static ort_status swap_in(ort_object_writer *writer, const ort_ref *next, ort_he
     return status;
 }
 
-/* The objects stay whatever happens, since a swap that seems to have failed may not have. gc knows. */
+/* The objects are kept even on failure, since the swap may have succeeded. If it did not, gc removes them. */
 ort_status ort_catalogue_publish(const ort_catalogue *catalogue, ort_object_writer *writer, ort_head *base,
                                  ort_error *err) {
     ort_ref next;

@@ -17,7 +17,7 @@ static void write_dimensions(const ort_contents *contents, ort_buffer *manifest)
     }
 }
 
-/* A reader would take these for damage. */
+/* Refuses names and attributes that a reader would reject as damage. */
 static ort_status check_texts(const ort_contents *contents, ort_error *err) {
     for (size_t i = 0; i < contents->dimension_count; i++)
         if (!ort_is_utf8(contents->dimensions[i].name))

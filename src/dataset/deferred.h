@@ -1,11 +1,11 @@
-/* deferred.h: columns that are still in their source files. A dataset that stands for files, in the cache, has the name
- * and type of every column from the start. Whoever is about to read some asks for them here first. */
+/* deferred.h: columns that are still only in their source files. When files are opened in place, a cached dataset has
+ * the name and type of every column, and a reader calls ort_dataset_complete to store the values that it needs. */
 #pragma once
 
 #include "dataset/dataset.h"
 
-/* The digest of such a column's streams, which have no chunks. It is part of the format. A list is
- * unaligned unless the files' schemas give it the lengths of all the others that share its prefix. */
+/* Stream digests that mark a deferred column, as part of the format. A deferred list is "unaligned" unless the files'
+ * schemas guarantee that it has the same lengths as all other lists with its prefix. */
 enum { ORTHANT_DEFERRED_DIGEST = 1, ORTHANT_UNALIGNED_DIGEST = 2 };
 
 static inline bool ort_is_unaligned(const ort_column *column) {
@@ -21,18 +21,18 @@ struct ort_column_source {
     /* Commits a version of the dataset that holds these columns. */
     ort_status (*store)(ort_column_source *source, const char **names, size_t count, ort_error *err);
     void (*close)(ort_column_source *source);
-    const char *const *paths; /* of the files, absolute */
+    const char *const *paths; /* the source files' absolute paths */
     size_t path_count;
-    const char *fingerprint; /* of the files as they were when they were opened */
+    const char *fingerprint; /* identifies the state of the files when they were opened */
 };
 
-/* Replaces each deferred one of `columns`, which may repeat, with a stored one. The dataset may move to a later
- * version, with the same rows; columns that it gave out before stay valid. */
+/* Stores any deferred `columns` (repeats are allowed), and replaces them in the array. The dataset may move to a later
+ * version with the same rows; column pointers obtained earlier stay valid. */
 ORTHANT_MUST_USE ort_status ort_dataset_complete(ort_dataset *dataset, const ort_column **columns, size_t count,
                                                  ort_error *err);
 
-/* Moves to the newest version. */
+/* Makes the handle show the dataset's newest version. */
 ORTHANT_MUST_USE ort_status ort_dataset_reload(ort_dataset *dataset, ort_error *err);
 
-/* Fails for a dataset that stands for files, was opened as DATASET@N, or is in a read-only store. */
+/* Fails if the dataset cannot be changed: it is files opened in place, a fixed version, an abstract, or read-only. */
 ORTHANT_MUST_USE ort_status ort_dataset_check_changeable(const ort_dataset *dataset, ort_error *err);

@@ -1,6 +1,6 @@
-/* inputs.h: the files, folders and datasets that an operation reads, so that its output can be kept off them.
+/* inputs.h: lists the files, folders and datasets that an operation reads, so that its output never overwrites one.
  *
- * Ownership: a list lies in the arena that it was added to. NULL is the empty list. */
+ * Ownership: a list lives in the arena passed when adding to it. NULL is the empty list. */
 #pragma once
 
 #include "dataset/dataset.h"
@@ -10,11 +10,11 @@ typedef struct ort_inputs {
     const struct ort_inputs *next;
 } ort_inputs;
 
-/* These two give false without memory. The second adds the files that a dataset stands for, if it does. */
+/* Add a location, or a dataset and any source files that it reads in place. Both return false when out of memory. */
 ORTHANT_MUST_USE bool ort_inputs_add(const ort_inputs **list, ort_arena *arena, const char *location);
 ORTHANT_MUST_USE bool ort_inputs_add_dataset(const ort_inputs **list, ort_arena *arena, const ort_dataset *dataset);
 
-/* Fails if `output` is the input by any path or link, lies inside it, or holds it. Both are paths or stores'
- * locations, and the output need not exist. */
+/* Fails if `output` is `input` by any path or link, lies inside it, or contains it. Both are paths or store locations,
+ * and the output need not exist. */
 ORTHANT_MUST_USE ort_status ort_check_apart(const char *output, const char *input, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_inputs_check(const ort_inputs *list, const char *output, ort_error *err);

@@ -1,5 +1,5 @@
-/* named.h: a version's named abstracts: summaries and indexes that were made on request. Their list loads when it is
- * first asked for. docs/reference/format.md describes the bytes.
+/* named.h: a version's named abstracts: stored summaries and indexes that a user asked for. Their list loads on first
+ * use. docs/reference/format.md describes the bytes.
  *
  * Ownership: records belong to the dataset and live until it is closed. */
 #pragma once
@@ -13,40 +13,40 @@ typedef struct ort_named_source {
 
 typedef struct ort_named {
     const char *name, *kind;
-    const char *options, *facts; /* JSON objects: what was asked for, and what the kind found */
+    const char *options, *facts; /* JSON objects: the user's options, and what was found when it was made */
     ort_named_source *sources;
     ort_ref *children; /* manifests of whole grids or tables, in the same store */
-    ort_ref *pieces;   /* any other bytes */
+    ort_ref *pieces;   /* any other data that the abstract stores */
     size_t source_count, child_count, piece_count;
 } ort_named;
 
-/* Each follows those that it is made from. Check one with ort_named_is_current before using what it holds. */
+/* Lists the abstracts, each after those that it is made from. Check ort_named_is_current before using one. */
 ORTHANT_MUST_USE ort_status ort_named_list(ort_dataset *dataset, const ort_named **out, size_t *count, ort_error *err);
-/* The list may end with one more record, which is no abstract: see definitions/list.h. Gives NULL without it. */
+/* Finds the extra record, stored last in the list, that holds the defined columns' scripts. NULL if there is none. */
 #define ORTHANT_DEFINITIONS_NAME ".definitions"
 ORTHANT_MUST_USE ort_status ort_named_definitions(ort_dataset *dataset, const ort_named **out, ort_error *err);
-/* Gives NULL if there is none. */
+/* Finds an abstract by name. Sets `*out` to NULL if there is none. */
 ORTHANT_MUST_USE ort_status ort_named_find(ort_dataset *dataset, const char *name, const ort_named **out,
                                            ort_error *err);
-/* Fails if there is none, or if it is not current. */
+/* Finds an abstract by name, and fails if it is missing or its source columns have changed. */
 ORTHANT_MUST_USE ort_status ort_named_require(ort_dataset *dataset, const char *name, const ort_named **out,
                                               ort_error *err);
-/* Whether all its sources are as they were when it was made. */
+/* Tests whether the abstract's source columns are all unchanged since it was made. */
 ORTHANT_MUST_USE ort_status ort_named_is_current(ort_dataset *dataset, const ort_named *named, bool *out,
                                                  ort_error *err);
-/* Whether two records hold the very same objects. */
+/* Whether two abstracts refer to exactly the same stored data. */
 bool ort_named_equal(const ort_named *a, const ort_named *b);
 bool ort_named_has_source(const ort_named *named, const char *column);
-/* Of a column's values, type, leaves and clock. */
+/* Hashes a column's values, type, layout and grid metadata, to detect changes to an abstract's source. */
 uint64_t ort_named_digest(const ort_dataset *dataset, const ort_column *column);
 
 void ort_named_write(const ort_named *named, ort_buffer *out);
 
-/* How many bytes at the start of `text` can be a name: a letter or '_', then those, digits and '-'. */
+/* Returns the length of the abstract name that starts `text`: a letter or '_', then those, digits and '-'. */
 size_t ort_named_name_size(const char *text);
-/* How much of `location` comes before a final "#NAME" or "#NAME.N". */
+/* Returns the length of `location` without any final "#NAME" or "#NAME.N". */
 size_t ort_split_named(const char *location);
-/* The manifest that "NAME" or "NAME.N" stands for: the first child, or the Nth. */
+/* Finds the manifest of a grid or table inside an abstract. `path` is "NAME" for the first, or "NAME.N". */
 ORTHANT_MUST_USE ort_status ort_named_locate(ort_dataset *dataset, const char *path, ort_ref *manifest, ort_error *err);
-/* Makes the handle show that child, in place of the dataset. After a failure it can only be closed. */
+/* Makes the handle show the grid or table "NAME[.N]" of an abstract instead. After a failure it can only be closed. */
 ORTHANT_MUST_USE ort_status ort_dataset_enter(ort_dataset *dataset, const char *abstract, ort_error *err);

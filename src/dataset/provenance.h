@@ -11,19 +11,19 @@
 
 #include "dataset/dataset.h"
 
-/* Empty for a dataset that is NULL or has no version yet. */
+/* Loads the provenance. A dataset that is NULL or has no version yet gives an empty one. */
 ORTHANT_MUST_USE ort_status ort_provenance_load(ort_dataset *dataset, json_t **out, ort_error *err);
 void ort_provenance_write(const json_t *provenance, ort_buffer *out);
 
-/* The list of sources grows with every append, and parsing it would soon take longer than a small append does. So the
- * first of these leaves "sources" empty, and the second writes the dataset's own before any that were added to that. */
+/* For appends, which would be slow if they parsed the ever longer list of sources: load_brief leaves "sources" empty,
+ * and write_brief writes the dataset's stored sources followed by any that the caller has added. */
 ORTHANT_MUST_USE ort_status ort_provenance_load_brief(ort_dataset *dataset, json_t **out, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_provenance_write_brief(ort_dataset *dataset, const json_t *provenance, ort_buffer *out,
                                                        ort_error *err);
 
-/* Records that the rows from `first` to the end, `rows` of them, have been sorted by this script. */
+/* Records that `rows` rows, from `first` to the end, have been sorted by `script`. */
 ORTHANT_MUST_USE ort_status ort_provenance_note_sorted(json_t *provenance, const char *script, uint64_t first,
                                                        uint64_t rows, ort_error *err);
 
-/* The file that holds `row`, and the row's number there. NULL for a row that has been sorted. */
+/* Returns the source file of `row`, and sets its row number there. NULL if sorting has moved the row. */
 const char *ort_provenance_locate(const json_t *provenance, uint64_t row, uint64_t *row_in_file);

@@ -1,6 +1,6 @@
-/* texts.h: the names and the JSON in a dataset's records, checked as they are read.
+/* texts.h: reads names and JSON from a dataset's stored records, and checks that they are well formed.
  *
- * The readers give NULL without memory. Damage shows in `cursor->failed`. */
+ * The readers return NULL when out of memory, and set `cursor->failed` if the text is damaged. */
 #pragma once
 
 #include "base/arena.h"

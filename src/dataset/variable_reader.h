@@ -1,5 +1,5 @@
-/* variable_reader.h: any leaf or box of one variable of a grid, through a bounded cache of index pages and decoded
- * leaves. For one thread. Values lie in C order. A missing float is NaN; a missing int is 0, in the state NULL. */
+/* variable_reader.h: reads any leaf or box of a grid's variable, through a bounded cache of index pages and decoded
+ * leaves. Not thread-safe. Values are in C order. A missing float is NaN; a missing int is 0, with a null state. */
 #pragma once
 
 #include "dataset/column.h"
@@ -7,22 +7,22 @@
 
 typedef struct ort_variable_reader ort_variable_reader;
 
-/* Strings go into `pool`. The store, the column and the pool are borrowed until the reader is closed. Opening is
- * cheap: the cache grows as it is used. */
+/* Opens a reader, which borrows the store, the column and `pool` (where it interns strings) until it is closed. Opening
+ * is cheap, since the cache grows only as it is used. */
 ORTHANT_MUST_USE ort_status ort_variable_reader_open(ort_store *store, const ort_column *column, ort_strings *pool,
                                                      size_t cache_bytes, ort_variable_reader **out, ort_error *err);
 void ort_variable_reader_close(ort_variable_reader *reader); /* NULL is allowed */
 
-/* The leaf at `position` in the grid of leaves, of any type that a chunk decodes to. Valid until the next call. */
+/* Reads the leaf at `position` (counted in leaves) in its decoded type. `out` is valid until the next call. */
 ORTHANT_MUST_USE ort_status ort_variable_leaf(ort_variable_reader *reader, const uint64_t *position, ort_values *out,
                                               ort_error *err);
-/* The same for a leaf whose entry the caller has. It serves the leaves that share a chunk (see ort_entry). */
+/* Reads a leaf whose index entry the caller already has. If leaves share a chunk, it cuts this leaf's cells out. */
 ORTHANT_MUST_USE ort_status ort_variable_leaf_at(ort_variable_reader *reader, const ort_entry *entry,
                                                  const ort_box *leaf, ort_values *out, ort_error *err);
 
-/* Converts to `dtype`. `states` may be NULL if that is a float, or if nothing is missing. */
+/* Reads a box, converted to `dtype`. `states` may be NULL if `dtype` is a float, or if nothing is missing. */
 ORTHANT_MUST_USE ort_status ort_variable_read(ort_variable_reader *reader, const ort_box *box, ort_dtype dtype,
                                               void *out, uint8_t *states, ort_error *err);
-/* The same for `part` of an array, so that several readers can fill one. */
+/* Reads the box `part` into a larger array, so that several readers can each fill a part of it. */
 ORTHANT_MUST_USE ort_status ort_variable_read_part(ort_variable_reader *reader, const ort_cells *into,
                                                    const ort_box *part, ort_error *err);

@@ -5,10 +5,9 @@
 
 typedef struct ort_define_options {
     const char *name, *script;
-    const char *out; /* gets the dataset and the new column. NULL: the dataset gets a new version, and nothing else is
-                        rewritten */
-    ort_operation_options operation; /* `replace` is of a column of that name too */
+    const char *out;                 /* where to write a copy with the new column; NULL to commit it to the dataset */
+    ort_operation_options operation; /* its `replace` also allows replacing a column called `name` */
 } ort_define_options;
 
-/* Without `out`, `dataset` is from ort_dataset_open_to_change. It goes on showing the version that it had. */
+/* Computes and stores the column. Without `out`, open `dataset` to change it; the handle keeps its old version. */
 ORTHANT_MUST_USE ort_status ort_define(ort_dataset *dataset, const ort_define_options *options, ort_error *err);

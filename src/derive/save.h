@@ -1,4 +1,4 @@
-/* save.h: the results of a query as a dataset or a file. */
+/* save.h: saves the results of a query as a dataset or a file. */
 #pragma once
 
 #include "options/operation.h"

@@ -1,5 +1,5 @@
-/* Bounds on the bins of hist. A share may put all its entries in any bin that its values reach, and must put them in
- * one if they reach no other. */
+/* Bounds on the bins of hist. An unread leaf may put all its entries in any bin that its values reach, and must put
+ * them in one if they reach no other. */
 #include <string.h>
 
 #include "result/bounds.h"

@@ -48,7 +48,7 @@ static ort_estimate add_up(const ort_bounding *self, double known, double max_er
     return sum;
 }
 
-/* How much a share adds to the width of a field, in any unit. */
+/* How much an unread leaf adds to the width of a field, in any unit. */
 typedef double (*blame)(const ort_leaf_bounds *, const void *context);
 
 static void write_field(ort_bounding *self, const char *name, ort_estimate estimate, blame each, const void *context) {
@@ -72,7 +72,7 @@ static ort_estimate write_sum(ort_bounding *self, const char *name, double known
     return sum;
 }
 
-/* The highest that `sign` times the mean can be. Each round gives their full weight to the shares that lie above the
+/* The highest that `sign` times the mean can be. Each round gives their full weight to the leaves that lie above the
  * mean of the round before, and their least to the others; that ends at the optimum (Dinkelbach). */
 static double furthest_mean(const ort_bounding *self, const ort_moments *known, double sign) {
     for (double mean = -INFINITY;;) {
@@ -115,7 +115,7 @@ static ort_estimate bound_mean(const ort_bounding *self, const ort_moments *know
 static double square(double x) { return x * x; }
 static double gap(ort_between a, ort_between b) { return fmax(fmax(a.low - b.high, b.low - a.high), 0); }
 
-/* The most that a share's mean square distance from `centre` can be: all its values lie at their two ends. */
+/* The most that a leaf's mean square distance from `centre` can be: all its values lie at their two ends. */
 static double widest_spread(const ort_leaf_bounds *s, double centre) {
     ort_between x = s->values[0];
     double slope = x.low + x.high - 2 * centre;
@@ -139,7 +139,7 @@ static double widest_deviation(const ort_moments *known, ort_between all) {
     return widest + 1e3 * SLACK * fmax(widest, size_of(all));
 }
 
-/* The variance is at least that between the shares' means, and at most the mean square distance from any centre. */
+/* The variance is at least that between the leaves' means, and at most the mean square distance from any centre. */
 static ort_estimate bound_deviation(const ort_bounding *self, const ort_moments *known, ort_estimate weight,
                                     ort_estimate mean) {
     if (has_negative_weights(self, known)) return about((ort_between){0, INFINITY});
@@ -167,7 +167,7 @@ static double reach_above(const ort_leaf_bounds *s, const void *limit) {
     return s->count.high > 0 ? fmax(s->max.high - *(const double *)limit, 0) : 0;
 }
 
-/* Only a share that is sure of an entry can bring the inner bound in. */
+/* Bounds min and max. Only an unread leaf that certainly has an entry can tighten their inner bounds. */
 static ort_between write_extremes(ort_bounding *self, const ort_moments *known) {
     double max_error = known->count ? self->job->tally->max_error : 0;
     ort_between read = known->count ? (ort_between){known->min, known->max} : (ort_between){INFINITY, -INFINITY};

@@ -54,7 +54,7 @@ double ort_write_estimate(ort_bounding *self, const char *name, size_t element, 
     return low == high || off <= allowed ? 0 : isfinite(off) ? 1 - allowed / off : 1;
 }
 
-/* Until a group's shares are counted in, its bounds are its values. */
+/* Adds the fields NAME_low and NAME_high, which equal the values until the unread leaves are counted in. */
 static void add_bound_fields(const ort_finishing *job) {
     ort_result *result = job->result;
     for (size_t i = 0, count = result->field_count; i < 2 * count; i++) {

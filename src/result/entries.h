@@ -1,9 +1,9 @@
-/* entries.h: rows kept whole, column by column, for select, top and quantiles. */
+/* entries.h: keeps whole rows, column by column, for the results that need them: select, top and quantiles. */
 #pragma once
 
 #include "result/groups.h"
 
-/* The parts lie as a sink's inputs do: a field with lists has a part for each level of lengths, then its items. */
+/* Rows stored as flat arrays ("parts"). A list field has one part for each level of lengths, then one of its items. */
 typedef struct ort_entries {
     size_t count, part_count;
     struct ort_entry_part {
@@ -11,18 +11,18 @@ typedef struct ort_entries {
         bool holds_lengths;
         ort_buffer values;
     } * parts;
-    bool is_ranked;    /* with groups and an order; select has other means */
-    ort_buffer groups; /* uint32_t */
+    bool is_ranked;    /* top and quantiles: `groups` is kept, and values and row order come first */
+    ort_buffer groups; /* the uint32_t group of each entry */
     ort_strings strings;
     ort_buffer positions[2], offsets, views; /* working memory */
 } ort_entries;
 
 void ort_entries_init(ort_entries *entries, const ort_result_spec *spec, ort_budget *budget, ort_trap *trap);
 
-/* Adds the `n` entries of `parts` at the positions `at`, or else its first n. `groups` may be NULL for 0. */
+/* Appends the `n` entries of `parts` at positions `at`, or the first `n` if that is NULL. NULL `groups` means 0. */
 void ort_entries_add(ort_entries *entries, const ort_vector *parts, const uint32_t *groups, const size_t *at, size_t n,
                      ort_trap *trap);
-/* Valid until the entries change. */
+/* Returns a vector for each part. They are valid until the entries change. */
 const ort_vector *ort_entries_parts(ort_entries *entries, ort_trap *trap);
 
 void ort_entries_clear(ort_entries *entries);

@@ -1,16 +1,16 @@
-/* tally.h: a result while it is being filled. Each thread fills its own, and they merge.
+/* tally.h: a tally is a result that is still being filled. Each thread fills its own, and they are merged at the end.
  *
- * Every call may raise on the tally's trap, after which it can only be freed. */
+ * On an error any function here jumps to the tally's trap, after which the tally can only be freed. */
 #pragma once
 
 #include "result/entries.h"
 #include "result/result.h"
 
-/* Leaves in a row whose cells have the same groups, such as the days of a month at one place, are summed cell by cell,
- * and go to their groups once. */
+/* Sums consecutive leaves whose cells fall in the same groups, such as the days of a month at one place, cell by cell,
+ * so that the groups themselves are updated only once. */
 typedef struct ort_pile {
-    ort_box box;  /* of the first */
-    bool repeats; /* another has had its groups, so the next pile is likely to pay too */
+    ort_box box;  /* the cells of the first leaf */
+    bool repeats; /* a second leaf had the same groups, so piling is likely to pay again */
     uint32_t height;
     ort_buffer rows; /* the group of each row's first cell; below 1 if it has none */
     ort_buffer sums, missing;
@@ -22,48 +22,47 @@ typedef struct ort_tally {
     const ort_kernels *kernels;
     ort_trap *trap;
     ort_groups groups;
-    uint32_t sole_group; /* of the entries that come without groups */
+    uint32_t sole_group; /* the group of entries that are added with a NULL `groups` */
     size_t cell_size;
-    ort_buffer cells;    /* one for each group; all zeros is an empty one */
-    uint8_t *first_cell; /* group 1 starts a cache line, so that rows of groups seldom straddle them */
-    ort_buffer reached;  /* a byte for each group of a lattice */
+    ort_buffer cells;    /* the running state of each group; all zeros is an empty state */
+    uint8_t *first_cell; /* placed so that group 1 starts on a cache line */
+    ort_buffer reached;  /* if groups come from coordinates: whether each has had an entry */
     ort_pile pile;
     ort_entries entries, spare_entries;
-    size_t settled_entries;     /* how many were left when top last dropped its losers */
-    ort_buffer records, recent; /* a kind's own; records are of 64-bit words */
+    size_t settled_entries;     /* how many entries top kept when it last discarded the rest */
+    ort_buffer records, recent; /* for each kind's own use; records consist of 64-bit words */
     ort_buffer others;          /* the ort_entries that select has taken over from other tallies */
     ort_buffer numbers, scratch;
-    /* Of an approximate query on lossy data: how far any value may be off, and the least weight if one is negative. */
+    /* For an approximate query on lossy data: the largest error of any value, and the least weight if negative. */
     double max_error, lightest;
 } ort_tally;
 
-/* Entries that are cells of one leaf, for a result whose groups are a lattice. */
+/* Entries that are cells of one leaf, for a result whose groups follow from the cells' coordinates. */
 typedef struct ort_placed_cells {
     const ort_box *box;
     size_t first, count;
-    const int64_t *places; /* from `first`; NULL if they follow one another */
+    const int64_t *places; /* each entry's offset from cell `first`; NULL if they are consecutive */
     bool in_one_group;
     uint32_t group;
 } ort_placed_cells;
 
-/* `tally` starts as zeros. The budget must outlive it. */
+/* Initialises a zeroed tally for the result `spec`. The budget must outlive it. */
 void ort_tally_init(ort_tally *tally, const ort_result_spec *spec, ort_budget *budget, ort_trap *trap);
 bool ort_tally_takes_narrow(const ort_tally *tally, size_t input);
-/* `inputs` are a sink's, for `n` entries. */
+/* Adds `n` entries. `inputs` holds a vector for each key, then the result's other arguments. */
 void ort_tally_add(ort_tally *tally, size_t n, const ort_vector *inputs);
-/* `inputs` start after the places. Some cells may wait for ort_tally_flush, which must come before the tally is read.
- */
+/* Adds cells of a leaf; `inputs` excludes the keys. Some may be buffered: call ort_tally_flush before reading. */
 void ort_tally_add_cells(ort_tally *tally, const ort_placed_cells *cells, const ort_vector *inputs);
 void ort_tally_flush(ort_tally *tally);
-/* For entries whose groups are known. `inputs` start after the keys. */
+/* Adds `n` entries whose group numbers are already known. `inputs` excludes the keys. */
 void ort_tally_add_grouped(ort_tally *tally, size_t n, const uint32_t *groups, const ort_vector *inputs);
-/* For a count, a total or a mean without weights. */
+/* Adds `count` entries that total `sum` to one group of an unweighted count, total or mean. */
 void ort_tally_add_sum(ort_tally *tally, uint32_t group, uint64_t count, double sum);
-/* For a top without keys: whether it has its fill of keys above this one. */
+/* For a top without `by=`: whether it is already full of keys above `key`, so that such an entry cannot enter. */
 bool ort_top_outranks(const ort_tally *tally, ort_scalar key);
 void ort_tally_merge(ort_tally *into, ort_tally *other);
-/* What `out` refers to goes into `owner`. */
+/* Turns the tally into the finished result `out`, whose arrays are allocated in `owner`. */
 void ort_tally_finish(ort_tally *tally, ort_results *owner, ort_result *out);
-/* The same with bounds, and it can be filled further. See ort_bound_result. */
+/* Finishes the tally as estimates with bounds; it can then be filled further. Returns what ort_bound_result does. */
 double ort_tally_estimate(ort_tally *tally, double tolerance, ort_results *owner, ort_result *out);
 void ort_tally_free(ort_tally *tally);

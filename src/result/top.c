@@ -47,7 +47,7 @@ static size_t *positions_for(ort_tally *tally, size_t n) {
     return ort_trap_memory(tally->trap, ort_buffer_reset(&tally->scratch, n * sizeof(size_t)));
 }
 
-/* Sorts the entries, and drops those that top has no room for. */
+/* Sorts the entries, and keeps only the best `spec->kept` of each group. */
 static void settle(ort_tally *tally) {
     const ort_result_spec *spec = tally->spec;
     const ort_vector *parts = ort_entries_parts(&tally->entries, tally->trap);

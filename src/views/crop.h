@@ -1,10 +1,10 @@
-/* crop.h: a grid cut down to the box around the cells in which a condition holds. */
+/* crop.h: crops a grid to the bounding box of the cells in which a condition holds. */
 #pragma once
 
 #include "views/computed.h"
 
-/* Variables keep their numbers. In those that have all of the condition's dimensions, the box's other cells are
- * missing, unless `uses` says that they describe others (see ort_cf_mark_uses). `grid` is a dataset's, and the
- * variables that will be read are those that are `chosen` or used. */
+/* Returns a cropped view of a dataset's `grid`, with the same variable numbers. In a variable with all the condition's
+ * dimensions, cells where it fails are missing, unless `uses` marks the variable as a coordinate or the like. Only
+ * variables that are `chosen` or marked in `uses` are recalled from tape in advance. */
 ort_grid *ort_grid_cropped(ort_scope *scope, ort_grid *grid, ort_computed *condition, const bool *chosen,
                            const uint8_t *uses);

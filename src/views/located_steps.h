@@ -1,12 +1,12 @@
-/* located_steps.h: the variables of a dataset, at the steps that the keys of some results have. */
+/* located_steps.h: reads a dataset's variables at just the steps that appear as keys in a query's results. */
 #pragma once
 
 #include "formats/out/assembly.h"
 
-/* For each value of a key's coordinate in `keys`, its step along a dimension of the dataset. `coordinate` holds that
- * dimension's coordinate alone, and is NULL if it has none. Gives NULL unless each value lies at exactly one step. */
+/* For each value of the variable `key` in `keys`, finds its step along a dataset's dimension of `length` steps.
+ * `coordinate` holds only that dimension's coordinate, or is NULL. Returns NULL unless each is at exactly one step. */
 const uint64_t *ort_steps_of_key(ort_scope *scope, ort_grid *keys, size_t key, ort_grid *coordinate, uint64_t length);
 
-/* The context of ort_read_at_steps. `steps` has an item for each of the variable's dimensions; NULL takes all. */
+/* Makes the context for ort_read_at_steps. `steps` has a list of steps for each dimension, or NULL for all of them. */
 void *ort_variable_at_steps(ort_scope *scope, ort_grid *grid, size_t variable, const uint64_t *const *steps);
 ort_status ort_read_at_steps(void *context, const ort_box *box, void *out, uint8_t *states, ort_error *err);

@@ -1,10 +1,10 @@
-/* step_dates.h: the moments by which a grid's steps are dated. The results belong to the scope. */
+/* step_dates.h: reads the times of a grid's steps as seconds since 1970. The scope owns the arrays returned. */
 #pragma once
 
 #include "base/scope.h"
 #include "formats/grid.h"
 
-/* A whole variable, decoded by `clock` unless it is a time with a clock of its own. */
+/* Reads a whole variable as seconds since 1970. It uses `clock` for the units, unless the variable has its own. */
 double *ort_read_moments(ort_scope *scope, ort_grid *grid, size_t variable, const ort_clock *clock);
-/* The middles of the steps of a 1-D time that is stamped at their ends; NULL for any other variable. */
+/* If a 1-D time variable is stamped at the ends of its steps, returns the steps' middles. Otherwise returns NULL. */
 double *ort_step_middles(ort_scope *scope, ort_grid *grid, size_t variable);

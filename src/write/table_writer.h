@@ -13,17 +13,17 @@ typedef struct ort_table_writer ort_table_writer;
 
 typedef struct ort_table_options {
     bool append;        /* keep the rows of the dataset's current version */
-    uint64_t leaf_rows; /* 0: chosen from the first batch. An append keeps the dataset's */
+    uint64_t leaf_rows; /* rows in a leaf; 0 chooses from the first batch. Appends keep the dataset's */
     uint64_t memory;
     int threads;
-    bool adding;          /* the batches hold new columns for all the rows of the current version, whose others stay */
-    bool deferring;       /* the batches hold no values: see dataset/deferred.h */
-    uint64_t pack_bytes;  /* 0: the dataset's if its rows stay, or else the default */
-    const json_t *groups; /* of columns with packs of their own: see dataset/packing.h. NULL: likewise */
-    uint64_t replaced_rows; /* an append leaves out this many last rows, from the start of a leaf */
+    bool adding;            /* the batches hold new columns for the existing rows */
+    bool deferring;         /* store only names and types; the values stay in the source files */
+    uint64_t pack_bytes;    /* pack size; 0 for the dataset's own if its rows stay, or else the default */
+    const json_t *groups;   /* groups of columns with their own packs; NULL chooses as for `pack_bytes` */
+    uint64_t replaced_rows; /* an append replaces this many last rows, from a leaf's start */
 } ort_table_options;
 
-/* What a pack may take, where the options name both its size and the groups. */
+/* Returns the size of pack to write: the options' own or the default, reduced to fit the memory for all groups. */
 uint64_t ort_table_pack_bytes(const ort_table_options *options);
 
 typedef struct ort_table_size {
@@ -34,16 +34,16 @@ typedef struct ort_table_size {
 ORTHANT_MUST_USE ort_status ort_table_writer_open(ort_dataset *dataset, const ort_table_options *options,
                                                   ort_table_writer **out, ort_error *err);
 
-/* Declares the fields of the batches that follow. `source` is for messages. */
+/* Declares the fields of the batches that follow. `source` names their origin in error messages. */
 ORTHANT_MUST_USE ort_status ort_table_writer_declare(ort_table_writer *writer, const ort_batch *schema,
                                                      const char *source, ort_error *err);
-/* While deferring: marks the lists declared so far whose names start with `prefix` as unaligned. */
+/* With `deferring`: records that the lists declared so far whose names start with `prefix` may differ in length. */
 void ort_table_writer_allow_unequal_lengths(ort_table_writer *writer, const char *prefix);
 ORTHANT_MUST_USE ort_status ort_table_writer_add(ort_table_writer *writer, const ort_batch *batch, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_table_writer_commit(ort_table_writer *writer, const ort_buffer *provenance,
                                                     ort_error *err);
 
-/* Those that the commit publishes, or that closing without one removes. */
+/* Returns the writer's objects. A commit publishes them, and closing without a commit removes them. */
 ort_object_writer *ort_table_writer_objects(ort_table_writer *writer);
 ort_table_size ort_table_writer_size(const ort_table_writer *writer);
 void ort_table_writer_close(ort_table_writer *writer); /* NULL is allowed */

@@ -1,7 +1,7 @@
-/* coarsening.h: grids whose cells each stand for a block of a dataset's. Reduced resolution is one such level, and a
- * pyramid several.
+/* coarsening.h: makes lower-resolution copies of a grid, in which each coarse cell stands for a block of fine cells. A
+ * reduction has one such level, and a pyramid has several.
  *
- * Ownership: all belongs to the work that it was made in. */
+ * Ownership: everything belongs to the scope in which it was made. */
 #pragma once
 
 #include "abstracts/kind.h"
@@ -10,8 +10,8 @@
 /* How one dimension is cut into coarse steps. */
 typedef struct ort_coarse_axis {
     uint64_t length;
-    const uint64_t *edges; /* the fine step at which each starts, and the end; NULL if the dimension stays as it is */
-    const double *periods; /* of a calendar's: the moments at which each starts and ends */
+    const uint64_t *edges; /* `length + 1` fine indices that bound the steps; NULL if not coarsened */
+    const double *periods; /* for calendar periods: each step's start and end, in seconds since 1970 */
 } ort_coarse_axis;
 
 static inline uint64_t ort_coarse_edge(const ort_coarse_axis *axis, uint64_t step) {
@@ -23,27 +23,27 @@ typedef enum ort_coarse_role { ORTHANT_LEFT_OUT, ORTHANT_AVERAGED, ORTHANT_CARRI
 typedef struct ort_coarsening {
     ort_scope *scope;
     ort_grid *grid;
-    const ort_column **columns; /* beside the grid's variables, as are the next two */
-    uint8_t *uses, *roles;      /* ort_cf_use and ort_coarse_role */
-    ort_coarse_axis **levels;   /* each has an axis for every dimension, with edges among those of the level before */
+    const ort_column **columns; /* the stored column of each of the grid's variables */
+    uint8_t *uses, *roles;      /* each variable's ort_cf_use and ort_coarse_role */
+    ort_coarse_axis **levels;   /* for each level, an axis per dimension; its edges are among the finer level's */
     size_t level_count;
     bool keeps_sums;
-    struct ort_totals **gathered; /* by a scan: for each variable, those of the first level; or NULL */
+    struct ort_totals **gathered; /* each variable's first-level totals, if gathered during a query */
 } ort_coarsening;
 
-/* plan.c. The first marks the variables that --columns chooses as averaged. The caller then gives the levels, and
- * the last settles every role by them. */
+/* Starts a plan in which the variables chosen by --columns are averaged. The caller then adds the levels, and calls
+ * ort_coarsening_settle to decide which variables are averaged, carried along or left out. */
 ort_coarsening *ort_coarsening_start(ort_abstract_job *job);
-/* A dimension by the name that the user gave to `flag`. */
+/* Returns the number of the dimension `name`, or raises an error that blames the option `flag`. */
 size_t ort_coarsening_dimension(const ort_coarsening *self, const char *flag, const char *name);
-/* The variable that gives a dimension's times, or -1. */
+/* Returns the number of the variable that holds a dimension's times, or -1 if there is none. */
 int ort_coarsening_time(const ort_coarsening *self, size_t dimension);
-/* A new last level, at which every dimension is as it was. */
+/* Appends a level in which no dimension is coarsened yet, and returns its axes for the caller to change. */
 ort_coarse_axis *ort_coarsening_add_level(ort_coarsening *self);
 ort_coarse_axis ort_coarse_axis_by(ort_scope *scope, uint64_t length, uint64_t factor);
 void ort_coarsening_settle(ort_coarsening *self, const ort_abstract_job *job);
 
-/* The part of a level that is written at once: some steps of the growing dimension. */
+/* The part of a level that is written at once: the steps [first, end) of the growing dimension. */
 typedef struct ort_coarse_band {
     const ort_coarsening *coarsening;
     const ort_coarse_axis *axes;
@@ -51,14 +51,14 @@ typedef struct ort_coarse_band {
     ort_assembly *assembly;
 } ort_coarse_band;
 
-/* carried.c. A variable's description on the band's dimensions; and the coordinates and the like, added whole. */
+/* The first moves a variable's description onto the band's dimensions. The second adds coordinates and the like. */
 ort_grid_variable ort_band_adopt(const ort_coarse_band *band, ort_grid_variable variable);
 void ort_band_add_carried(const ort_coarse_band *band);
 
-/* write.c: makes a child for each level. */
+/* Computes each level, and stores it as a grid inside the job's abstract. */
 void ort_coarsening_write(ort_coarsening *self, ort_abstract_job *job);
-/* Takes the cells that a scan reads, so that writing need not read them again. */
+/* Returns a watcher that totals the cells which a query reads, so that writing need not read them again. */
 ort_leaf_watcher ort_coarsening_watch(ort_coarsening *self, size_t memory);
-/* The totals of the first level, from one box of a variable. */
+/* On a cluster node: appends to `out` the first level's totals for one box of a variable. */
 void ort_coarsening_partial(const ort_coarsening *self, const ort_abstract_job *job, size_t variable,
                             const ort_box *box, ort_buffer *out);

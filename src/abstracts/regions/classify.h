@@ -1,4 +1,4 @@
-/* classify.h: the abstract of a grid's regions: the connected sets of cells that a classifier scores above 0. */
+/* classify.h: the named abstract that stores a grid's regions: connected sets of cells that a script scores above 0. */
 #pragma once
 
 #include "abstracts/kind.h"
@@ -8,10 +8,10 @@
 
 extern const ort_abstract_kind ort_classify_kind;
 
-/* Makes one from scores that were computed elsewhere, from the variables `sources`: see ort_dataset_write_regions. */
+/* Stores the regions abstract `name` from a stream of scores that the caller computed from the variables `sources`. */
 ORTHANT_MUST_USE ort_status ort_store_regions(ort_dataset *grid, const char *name, struct ArrowArrayStream *scores,
                                               const char *const *sources, size_t source_count,
                                               const ort_operation_options *options, ort_error *err);
 
-/* The dimensions that such an abstract's regions span, as a program that the caller frees. */
+/* Returns a program whose `space` has the dimensions that the abstract's regions span. The caller frees it. */
 ort_program *ort_regions_space(ort_scope *scope, ort_dataset *grid, const ort_named *named, bool *is_lossy);

@@ -1,4 +1,4 @@
-/* scores.h: gathers the cells whose score may be above 0, and connects them. All belongs to the scope. */
+/* scores.h: gathers the cells whose score may be above 0, and connects them into regions. The scope owns the result. */
 #pragma once
 
 #include <pthread.h>
@@ -12,13 +12,13 @@ typedef struct ort_scores {
     ort_buffer stretches, spare, connected;
 } ort_scores;
 
-/* Past the options' memory, the cells spill to temporary files. */
+/* Makes an empty set of scored cells. Beyond the options' memory limit, it uses temporary files. */
 ort_scores *ort_scores_open(ort_scope *scope, const ort_loop_space *space, const ort_query_options *options);
 
-/* The cells at `places`, in C order, have scores from `low` to `high`. Scores past 0 and 1 count as those, and NaN as
- * 0. Threads may call this at the same time. */
+/* Adds cells by their indices in C order (`places`), each with a lower and an upper bound on its score. Scores are
+ * clamped to [0, 1], and NaN counts as 0. Thread-safe. */
 ORTHANT_MUST_USE ort_status ort_scores_add(ort_scores *scores, size_t count, const int64_t *places, const double *low,
                                            const double *high, ort_error *err);
 
-/* Adds the regions to `list`. Raises if a cell was given twice. */
+/* Connects neighbouring cells into regions, and adds those to `list`. Raises if a cell was added twice. */
 void ort_scores_connect(ort_scope *scope, ort_scores *scores, ort_region_list *list);

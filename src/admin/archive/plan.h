@@ -1,4 +1,4 @@
-/* plan.h: which packs of a dataset are to go to tape, in which order, and which parts of them stay on disk too. */
+/* plan.h: plans which packs (data objects) of a dataset go to tape, in what order, and which parts stay on disk too. */
 #pragma once
 
 #include "dataset/dataset.h"
@@ -6,20 +6,20 @@
 
 typedef struct ort_planned_pack {
     uint64_t object;
-    double place;   /* of its first leaf among the codes, from 0 to 1; above that if only earlier versions use it */
-    uint64_t found; /* breaks ties */
+    double place;   /* its first leaf's position in the dataset, from 0 to 1; 2 if only old versions use it */
+    uint64_t found; /* the order in which it was found, which breaks ties */
     unsigned family;
 } ort_planned_pack;
 
-/* All zeros is an empty one. */
+/* A plan for archiving. A zeroed struct is an empty plan. */
 typedef struct ort_archive_plan {
-    ort_buffer packs; /* in the order of writing */
-    ort_buffer kept;  /* ort_ref with no checksum, by object and offset; none touches the next */
+    ort_buffer packs; /* ort_planned_pack items, in the order in which to write them */
+    ort_buffer kept;  /* ranges to keep on disk: ort_refs without checksums, sorted and merged */
 } ort_archive_plan;
 
-/* For every version that gc holds, less what the catalogue has. The caller frees the plan, after a failure too. */
+/* Plans for the packs of all retained versions that are not in `catalogue` yet. Free the plan even after a failure. */
 ORTHANT_MUST_USE ort_status ort_archive_plan_make(ort_dataset *dataset, const ort_catalogue *catalogue,
                                                   ort_archive_plan *out, ort_error *err);
-/* The first of an object's kept parts, and their count. */
+/* Returns the ranges of `object` that stay on disk, and sets `*count`. NULL if there are none. */
 const ort_ref *ort_archive_plan_kept(const ort_archive_plan *plan, uint64_t object, size_t *count);
 void ort_archive_plan_free(ort_archive_plan *plan);

@@ -1,5 +1,5 @@
-/* cache_folder.h: whole folders in the cache, as files/NAME. One that is in use is held by a shared lock on the folder,
- * and is not evicted. They count towards the same bound as the ranges. */
+/* cache_folder.h: whole folders kept in the local cache, as files/NAME. They count towards the cache's size limit. Each
+ * user holds a shared lock on the folder, which protects it from eviction. */
 #pragma once
 
 #include <limits.h>
@@ -8,25 +8,25 @@
 
 #define ORTHANT_CACHE_FOLDERS "files"
 
-enum { ORTHANT_CACHE_FOLDER_NAME_SIZE = 32 }; /* hexadecimal digits */
+enum { ORTHANT_CACHE_FOLDER_NAME_SIZE = 32 }; /* a folder's name has this many hexadecimal digits */
 
 typedef struct ort_cache_folder {
     ort_cache cache;
     int folder;
-    bool is_temporary; /* there is no cache, so it lies under TMPDIR until it is closed */
+    bool is_temporary; /* there is no cache, so the folder is under TMPDIR and is removed on closing */
     char path[PATH_MAX];
 } ort_cache_folder;
 
-/* Makes it if need be. The caller closes it, after a failure too. */
+/* Opens the cache folder `name`, creating it if necessary. The caller closes it, even after a failure. */
 ORTHANT_MUST_USE ort_status ort_cache_folder_open(ort_cache_folder *self, const char *name, ort_error *err);
-/* Removes it if it is not to be kept, or is larger than the whole cache; unless others are using it. */
+/* Closes the folder. Unless others are using it, removes it if `keep` is false or it exceeds the cache's limit. */
 void ort_cache_folder_close(ort_cache_folder *self, bool keep);
 
-/* Waits to be the only writer. Closing the descriptor ends that. */
+/* Waits for the exclusive right to write in the folder. Close the descriptor `*lock` to give that up. */
 ORTHANT_MUST_USE ort_status ort_cache_folder_lock(const ort_cache_folder *self, int *lock, ort_error *err);
-/* After writing: evicts what was used longest ago, to make up for it. */
+/* Call after writing in the folder: evicts the least recently used data until the cache is within its limit. */
 void ort_cache_folder_settle(ort_cache_folder *self);
 
-/* For the cache's eviction. */
+/* Used for eviction: the disk space of the folder at `path`; and its removal, which fails if it is in use. */
 uint64_t ort_cache_folder_space(const char *path);
 bool ort_cache_folder_evict(const char *path);

@@ -1,4 +1,4 @@
-/* losses.h: which variables are rounded, by how much, and what error their cells bring with them. */
+/* losses.h: decides which variables are stored lossily, within what bound, and what error their cells already have. */
 #pragma once
 
 #include "write/grid_writer/variable.h"
@@ -8,11 +8,11 @@ typedef struct ort_error_bound {
     double bound;
 } ort_error_bound;
 
-/* "tas=0.1,pr=1e-6". The list is in the arena, and ends with zeros. */
+/* Parses a text such as "tas=0.1,pr=1e-6" into a list in the arena, which ends with a zeroed item. */
 ORTHANT_MUST_USE ort_status ort_error_bounds_parse(const char *text, ort_arena *arena, const ort_error_bound **out,
                                                    ort_error *err);
 
-/* Gives the user's bounds to the columns that they name. `plans` has one for each column. */
+/* Applies the options' error bounds to the columns that they name. `plans` has one item for each column. */
 ORTHANT_MUST_USE ort_status ort_losses_choose(const ort_grid_options *options, ort_column *columns,
                                               const ort_variable_plan *plans, size_t count, ort_arena *arena,
                                               ort_error *err);
