@@ -41,6 +41,7 @@ plugins:
             heading_level: 3
             members_order: source
             separate_signature: true
+            show_attribute_values: false
             show_if_no_docstring: true
             show_root_heading: true
             show_signature_annotations: true
