@@ -35,10 +35,10 @@ static ort_status plan(void *context, int thread, ort_error *err) {
     }
     ORTHANT_TRY(ort_request_compile(request, &self->results->program, err));
     ort_program *program = self->results->program;
-    ORTHANT_TRY(ort_consult_indexes(request->dataset, &(ort_task){&request->options}, program, err));
+    ORTHANT_TRY(ort_consult_indexes(request->dataset, &(ort_task){&request->options}, self->results, err));
     if (self->merger) ORTHANT_TRY(ort_merger_open(self->merger, self->results, err));
     job->tasks = ort_task_list_for(&program->space.layout, program->space.is_grid, cells);
-    ORTHANT_TRY(ort_plan_tasks(program, !request->options.no_prune, &job->tasks, self->merger, err));
+    ORTHANT_TRY(ort_plan_tasks(self->results, !request->options.no_prune, &job->tasks, self->merger, err));
     if (self->merger) ort_tallies_write(self->merger->tallies, program->result_count, &job->settled);
     return ort_buffer_status(&job->settled, err);
 }

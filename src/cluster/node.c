@@ -141,9 +141,9 @@ static ort_status run(void *context, int thread, ort_error *err) {
     ORTHANT_TRY(ort_request_compile(request, &task->results->program, err));
     ort_values_writer writer = {task->results->program, request->kind == ORTHANT_JOB_CONDITION, &task->outcome};
     ort_task work = {&request->options, &task->box, .unfinished = &task->outcome};
-    ORTHANT_TRY(ort_consult_indexes(request->dataset, &work, task->results->program, err));
+    ORTHANT_TRY(ort_consult_indexes(request->dataset, &work, task->results, err));
     if (json_is_true(json_object_get(task->order, "probe")))
-        ORTHANT_TRY(ort_check_probe(task->results->program, &task->box, !request->options.no_prune, err));
+        ORTHANT_TRY(ort_check_probe(task->results, &task->box, !request->options.no_prune, err));
     if (request->kind != ORTHANT_JOB_QUERY) work = (ort_task){&request->options, &task->box, ort_values_write, &writer};
     return ort_execute(request->dataset, &work, task->results, err);
 }

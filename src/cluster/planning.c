@@ -118,13 +118,14 @@ static ort_status plan_page(planner *self, unsigned height, uint64_t code, ort_e
 }
 
 /* The root is the first child of a page of its own. */
-static ort_status plan(planner *self, bool prune, ort_arena *arena, ort_error *err) {
+static ort_status plan(planner *self, const ort_findings *findings, bool prune, ort_arena *arena, ort_error *err) {
     const ort_program *program = self->program;
     unsigned height = ort_index_height(&self->list->layout);
     self->pages = ort_arena_zeroed(arena, (height + 1) * program->stream_count * sizeof *self->pages);
     self->view = ort_arena_zeroed(arena, program->stream_count * sizeof(void *));
     if (!self->pages || !self->view) return ort_no_memory(err);
     ORTHANT_TRY(ort_pruner_init(&self->pruner, program, prune, err));
+    self->pruner.findings = findings;
     for (size_t i = 0; i < program->stream_count; i++) {
         const ort_program_stream *stream = &program->streams[i];
         if (ort_stream_is_walked(stream))
@@ -133,11 +134,11 @@ static ort_status plan(planner *self, bool prune, ort_arena *arena, ort_error *e
     return plan_page(self, height, 0, err);
 }
 
-ort_status ort_plan_tasks(const ort_program *program, bool prune, ort_task_list *list, ort_merger *settled,
+ort_status ort_plan_tasks(const ort_results *results, bool prune, ort_task_list *list, ort_merger *settled,
                           ort_error *err) {
-    planner self = {program, list, settled};
+    planner self = {results->program, list, settled};
     ort_arena arena = {0};
-    ort_status status = plan(&self, prune, &arena, err);
+    ort_status status = plan(&self, &results->findings, prune, &arena, err);
     ort_pruner_free(&self.pruner);
     ort_arena_free(&arena);
     return status;

@@ -30,14 +30,12 @@ static ort_taped *pack_of(const ort_job_recalls *self, const task *of, size_t i)
 
 /* Whether an index is worth using depends on the box, so this must choose as the task's node will. */
 static ort_status add_with_indexes(const ort_request *request, const ort_box *box, ort_needs *needs, ort_error *err) {
-    const ort_program *plain = needs->program;
-    ort_program *own;
-    ORTHANT_TRY(ort_request_compile(request, &own, err));
-    needs->program = own;
-    ort_status status = ort_consult_tags(request->dataset, own, box, err);
+    ort_findings findings = {0};
+    needs->findings = &findings;
+    ort_status status = ort_consult_tags(request->dataset, needs->program, &findings, box, err);
     if (status == ORTHANT_OK) status = ort_needs_add_survivors(needs, box, true, err);
-    needs->program = plain;
-    ort_program_free(own);
+    needs->findings = NULL;
+    ort_findings_free(&findings);
     return status;
 }
 
@@ -150,8 +148,8 @@ bool ort_job_recalls_take_back(ort_job_recalls *self, size_t number) {
     return true;
 }
 
-ort_status ort_check_probe(const ort_program *program, const ort_box *box, bool prune, ort_error *err) {
-    ort_needs needs = {program};
+ort_status ort_check_probe(const ort_results *results, const ort_box *box, bool prune, ort_error *err) {
+    ort_needs needs = {results->program, &results->findings};
     ort_status status = ort_needs_add_survivors(&needs, box, prune, err);
     if (status == ORTHANT_OK && ort_needs_count(&needs)) status = ort_fail(err, ORTHANT_UNAVAILABLE, "it needs tape");
     ort_needs_free(&needs);

@@ -110,9 +110,10 @@ static ort_status explain(const job *self, ort_error *err) {
         self->results->scan.leaves_read += self->workers[i].leaves_read;
         self->results->scan.bytes_read += self->workers[i].bytes_expected;
     }
-    ort_program_explain(self->results->program, &self->results->plan);
-    ORTHANT_TRY(ort_program_forecast(self->results->program, self->task->window, !self->task->options->no_prune,
-                                     &self->results->plan, &self->results->scan.packs_recalled, err));
+    ort_program_explain(self->results->program, &self->results->findings, &self->results->plan);
+    ORTHANT_TRY(ort_program_forecast(self->results->program, &self->results->findings, self->task->window,
+                                     !self->task->options->no_prune, &self->results->plan,
+                                     &self->results->scan.packs_recalled, err));
     return ort_buffer_status(&self->results->plan, err);
 }
 
@@ -166,19 +167,19 @@ static int64_t memory_beside(const ort_program *program, const ort_query_options
 }
 
 /* A script runs a window at a time, and will come to them all. */
-ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_program *program, ort_error *err) {
+ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
     bool reads_no_leaf = ort_is_approximate(task) && isinf(task->options->tolerance);
-    if (program->has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
-    program->has_consulted = true;
-    ORTHANT_TRY(ort_condition_cache_apply(program, dataset->store, err));
-    return ort_consult_tags(dataset, program, task->take ? NULL : task->window, err);
+    if (results->findings.has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
+    results->findings.has_consulted = true;
+    ORTHANT_TRY(ort_condition_cache_apply(results->program, &results->findings, dataset->store, err));
+    return ort_consult_tags(dataset, results->program, &results->findings, task->take ? NULL : task->window, err);
 }
 
 /* The same goes for tape, where its packs are recalled in one batch. */
 static ort_status request_script_recall(const ort_task *task, ort_results *results, ort_error *err) {
     if (!task->take || results->has_requested_recall) return ORTHANT_OK;
     results->has_requested_recall = true;
-    return ort_script_request_recall(results->program, task->window, !task->options->no_prune, err);
+    return ort_script_request_recall(results->program, &results->findings, task->window, !task->options->no_prune, err);
 }
 
 ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
@@ -192,7 +193,7 @@ ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *
         return ort_fail(err, ORTHANT_INVALID,
                         "--remember needs a whole scan, so it cannot go with --approximate, --tolerance or --explain");
     if (results->is_approximate) ORTHANT_TRY(ort_check_boundable(results->program, err));
-    ORTHANT_TRY(ort_consult_indexes(dataset, task, results->program, err));
+    ORTHANT_TRY(ort_consult_indexes(dataset, task, results, err));
     ORTHANT_TRY(request_script_recall(task, results, err));
     uint64_t recalled_before = ort_program_packs_recalled(results->program);
     ort_scan *scan = &results->scan;
@@ -206,6 +207,7 @@ ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *
                 .next = {results->program, {.budget = &results->budget}},
                 .meets_tape = !task->take && ort_program_meets_tape(results->program)};
     ort_status status = ort_walk_init(&self.walk, results->program, task->window, self.threads, err);
+    self.walk.findings = &results->findings;
     bool reads_at_once = !options->explain && !ort_puts_off_reading(task);
     self.walk.only_lists = reads_at_once && self.meets_tape;
     if (status == ORTHANT_OK && reads_at_once && !self.meets_tape) status = ort_walk_start_prefetcher(&self.walk, err);

@@ -19,7 +19,7 @@ typedef struct ort_task {
 int64_t ort_results_memory(const ort_query_options *options);
 
 /* Lets the dataset's indexes confine the program, once. ort_execute does so itself. */
-ORTHANT_MUST_USE ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_program *program,
+ORTHANT_MUST_USE ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_results *results,
                                                 ort_error *err);
 
 /* Runs `results->program`, and fills in the rest of `results` but for the scan's seconds. With `explain`, the scan's

@@ -80,5 +80,6 @@ ort_status ort_script_run(ort_script *script, const ort_box *window, ort_script_
 void ort_script_close(ort_script *script) {
     if (script) ort_values_close(script->recorded);
     if (script) ort_program_free(script->results.program);
+    if (script) ort_findings_free(&script->results.findings);
     free(script);
 }

@@ -25,6 +25,7 @@ static void set_up(ort_worker *w) {
     ort_evaluator *e = &w->evaluator;
     const ort_program *program = w->walk->program;
     ort_evaluator_init(e, program, !w->task->options->no_prune);
+    e->pruner.findings = w->walk->findings;
     ort_trap_check(&e->trap, ort_run_init(&w->run, program, e->trap.err));
     w->tallies = ort_trap_memory(
         &e->trap, ort_spill_zeroed(w->budget, &w->tallies_mapping, program->result_count * sizeof *w->tallies));

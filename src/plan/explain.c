@@ -62,7 +62,7 @@ static void add_node(const ort_program *program, const ort_node *node, ort_buffe
     ort_buffer_add_byte(out, 0);
 }
 
-void ort_program_explain(const ort_program *program, ort_buffer *lines) {
+void ort_program_explain(const ort_program *program, const ort_findings *findings, ort_buffer *lines) {
     for (size_t i = 0; i < program->node_count; i++)
         if (!ort_is_constant(program->nodes[i])) add_node(program, program->nodes[i], lines);
     for (size_t i = 0; i < program->check_count; i++) {
@@ -78,5 +78,8 @@ void ort_program_explain(const ort_program *program, ort_buffer *lines) {
         add_operand(lines, " over ", sink->domain);
         ort_buffer_add_byte(lines, 0);
     }
-    if (program->notes.size) ort_buffer_add(lines, program->notes.bytes, program->notes.size);
+    if (program->answering_abstract)
+        ort_buffer_print(lines, "abstract '%s' gives the exact answer, from the sums and counts of its cells%c",
+                         program->answering_abstract, 0);
+    if (findings->notes.size) ort_buffer_add(lines, findings->notes.bytes, findings->notes.size);
 }

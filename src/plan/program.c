@@ -6,6 +6,5 @@ void ort_program_free(ort_program *program) {
     if (!program) return;
     ort_arena_free(&program->arena);
     ort_strings_free(&program->strings);
-    ort_buffer_free(&program->notes);
     free(program);
 }

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "dataset/column.h"
 #include "lang/source.h"
+#include "plan/findings.h"
 #include "plan/graph.h"
 #include "plan/loop.h"
 #include "plan/result_kinds.h"
@@ -95,10 +96,8 @@ typedef struct ort_program {
     size_t node_count, stream_count, result_count, sink_count, check_count, site_count;
     const ort_column **variables; /* of grids, that it names: its tables may come from some that no stream reads */
     size_t variable_count;
-    const struct ort_confinement **confined; /* by slot, or NULL: see prune/confine.h */
-    bool has_consulted;                      /* its dataset's indexes, which is done once however often it runs */
-    ort_buffer notes;                        /* more lines for --explain, each ending in a NUL */
-    const struct ort_inputs *inputs;         /* its datasets, and the files that it was compiled from */
+    const char *answering_abstract;  /* the name of the abstract that it reads in place of the grid, or NULL */
+    const struct ort_inputs *inputs; /* its datasets, and the files that it was compiled from */
     const char *lossy;        /* the lossy variables that it rests on, as JSON: {"tas": 0.1}. NULL if there are none */
     bool moves_along_growing; /* it reads its own grid at other steps of the dimension that appends extend */
 } ort_program;
@@ -112,6 +111,6 @@ void ort_program_finish(ort_program *program, ort_graph *g, ort_stream_maker mak
 /* With the types of the node and of its operands, it identifies the operation. Fingerprints rely on that. */
 const char *ort_operation_name(const ort_node *node);
 /* A line for each node, check and sink, each ending in a NUL. */
-void ort_program_explain(const ort_program *program, ort_buffer *lines);
+void ort_program_explain(const ort_program *program, const ort_findings *findings, ort_buffer *lines);
 
 void ort_program_free(ort_program *program); /* NULL is allowed */

@@ -24,7 +24,8 @@ typedef struct page {
 } page;
 
 typedef struct memory {
-    ort_program *program;
+    const ort_program *program;
+    ort_findings *findings;
     ort_cache cache;
     uint64_t dataset; /* a hash of its location */
     ort_fingerprinter *prints;
@@ -104,7 +105,7 @@ static ort_status apply_condition(memory *m, const ort_node *domain, const ort_n
     ORTHANT_TRY(load_pages(m, node, err));
     if (!page_count(m)) return ORTHANT_OK;
     ORTHANT_TRY(unite_pages(m, err));
-    ort_buffer *runs = &m->spare, *notes = &m->program->notes;
+    ort_buffer *runs = &m->spare, *notes = &m->findings->notes;
     uint64_t next = 0, count = 0;
     runs->size = 0;
     for (const page *known = pages_of(m); known < pages_of(m) + page_count(m); known++) {
@@ -118,7 +119,7 @@ static ort_status apply_condition(memory *m, const ort_node *domain, const ort_n
     ort_buffer_print(notes, "remembered: v%u is %s in %" PRIu64 " leaves", node->slot,
                      node->type == ORTHANT_BOOL ? "false" : "no fault", count);
     ort_buffer_add_byte(notes, 0);
-    return ort_confine(m->program, node, runs, err);
+    return ort_confine(m->program, m->findings, node, runs, err);
 }
 
 static ort_status apply_conditions(memory *m, const ort_store *store, ort_error *err) {
@@ -131,8 +132,9 @@ static ort_status apply_conditions(memory *m, const ort_store *store, ort_error 
     return ORTHANT_OK;
 }
 
-ort_status ort_condition_cache_apply(ort_program *program, const ort_store *store, ort_error *err) {
-    memory m = {program};
+ort_status ort_condition_cache_apply(const ort_program *program, ort_findings *findings, const ort_store *store,
+                                     ort_error *err) {
+    memory m = {program, findings};
     ort_cache_open_if_there(&m.cache);
     ort_cache_list(&m.cache, key, &m.held);
     ort_status status = held_count(&m) ? apply_conditions(&m, store, err) : ORTHANT_OK;
@@ -161,7 +163,7 @@ static ort_status take_others_back(memory *m, ort_error *err) {
     return ORTHANT_OK;
 }
 
-/* The lessons are of one node, and in order. */
+/* The empty leaves are of one node, and in order. */
 static ort_status add_empty_leaves(memory *m, const ort_empty_leaf *empty_leaf, const ort_empty_leaf *last, bool *kept,
                                    ort_error *err) {
     const ort_node *node = m->program->nodes[empty_leaf->slot];
@@ -197,7 +199,7 @@ static ort_status remember(memory *m, const ort_store *store, ort_buffer *empty_
     return ORTHANT_OK;
 }
 
-ort_status ort_remember(ort_program *program, const ort_store *store, ort_buffer *empty_leaves, bool *kept,
+ort_status ort_remember(const ort_program *program, const ort_store *store, ort_buffer *empty_leaves, bool *kept,
                         ort_error *err) {
     memory m = {program};
     *kept = true;

@@ -10,7 +10,8 @@ static inline bool ort_is_memorable(const ort_node *domain, const ort_node *node
 
 /* Confines the program by all that is remembered of the dataset in `store`. If the cache cannot be read, that is
  * nothing. */
-ORTHANT_MUST_USE ort_status ort_condition_cache_apply(ort_program *program, const ort_store *store, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_condition_cache_apply(const ort_program *program, ort_findings *findings,
+                                                      const ort_store *store, ort_error *err);
 
 /* That the node in `slot` was 0 throughout a leaf. */
 typedef struct ort_empty_leaf {
@@ -18,5 +19,5 @@ typedef struct ort_empty_leaf {
 } ort_empty_leaf;
 
 /* Adds to what is remembered, and reorders `empty_leaves`. `*kept` is false if the cache would not take it all. */
-ORTHANT_MUST_USE ort_status ort_remember(ort_program *program, const ort_store *store, ort_buffer *empty_leaves,
+ORTHANT_MUST_USE ort_status ort_remember(const ort_program *program, const ort_store *store, ort_buffer *empty_leaves,
                                          bool *kept, ort_error *err);

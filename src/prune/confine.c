@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-typedef struct ort_confinement {
+struct ort_confinement {
     const struct ort_confinement *next;
     size_t count;
     ort_leaf_run runs[];
-} ort_confinement;
+};
 
 void ort_leaf_runs_add(ort_buffer *runs, uint64_t first, uint64_t end) {
     ort_leaf_run *last = runs->size ? (ort_leaf_run *)(runs->bytes + runs->size) - 1 : NULL;
@@ -14,15 +14,17 @@ void ort_leaf_runs_add(ort_buffer *runs, uint64_t first, uint64_t end) {
     else if (first < end) ort_buffer_add(runs, &(ort_leaf_run){first, end}, sizeof *last);
 }
 
-ort_status ort_confine(ort_program *program, const ort_node *node, const ort_buffer *runs, ort_error *err) {
+ort_status ort_confine(const ort_program *program, ort_findings *findings, const ort_node *node, const ort_buffer *runs,
+                       ort_error *err) {
     ORTHANT_TRY(ort_buffer_status(runs, err));
-    if (!program->confined) program->confined = ort_arena_zeroed(&program->arena, program->node_count * sizeof(void *));
-    ort_confinement *added = ort_arena_zeroed(&program->arena, sizeof *added + runs->size);
-    if (!program->confined || !added) return ort_no_memory(err);
-    added->next = program->confined[node->slot];
+    if (!findings->confined)
+        findings->confined = ort_arena_zeroed(&findings->arena, program->node_count * sizeof(void *));
+    ort_confinement *added = ort_arena_zeroed(&findings->arena, sizeof *added + runs->size);
+    if (!findings->confined || !added) return ort_no_memory(err);
+    added->next = findings->confined[node->slot];
     added->count = runs->size / sizeof(ort_leaf_run);
     if (runs->size) memcpy(added->runs, runs->bytes, runs->size);
-    program->confined[node->slot] = added;
+    findings->confined[node->slot] = added;
     return ORTHANT_OK;
 }
 
@@ -37,8 +39,7 @@ static bool meets(const ort_confinement *leaves, uint64_t first, uint64_t last) 
 }
 
 /* Codes rise along every dimension, so those of a box lie between those of two corners. */
-bool ort_is_ruled_out(const ort_program *program, const ort_node *node, const ort_box *box) {
-    const ort_layout *layout = &program->space.layout;
+bool ort_is_ruled_out(const ort_layout *layout, const ort_confinement *leaves, const ort_box *box) {
     uint64_t low[ORTHANT_MAX_DIMENSIONS], high[ORTHANT_MAX_DIMENSIONS];
     if (!box->cells) return false;
     for (unsigned d = 0; d < layout->dimensions; d++) {
@@ -46,7 +47,7 @@ bool ort_is_ruled_out(const ort_program *program, const ort_node *node, const or
         high[d] = (box->start[d] + box->size[d] - 1) / layout->leaf_shape[d];
     }
     uint64_t first = ort_layout_code(layout, low), last = ort_layout_code(layout, high);
-    for (const ort_confinement *leaves = program->confined[node->slot]; leaves; leaves = leaves->next)
+    for (; leaves; leaves = leaves->next)
         if (!meets(leaves, first, last)) return true;
     return false;
 }

@@ -159,6 +159,7 @@ static ort_status walk_survivors(void *context, int thread, ort_error *err) {
 ort_status ort_needs_add_survivors(ort_needs *needs, const ort_box *window, bool prune, ort_error *err) {
     survey self = {needs};
     ort_status status = ort_pruner_init(&self.pruner, needs->program, prune, err);
+    self.pruner.findings = needs->findings;
     if (status == ORTHANT_OK) status = ort_run_init(&self.run, needs->program, err);
     if (status == ORTHANT_OK) status = ort_walk_init(&self.walk, needs->program, window, 1, err);
     if (status == ORTHANT_OK) status = ort_run_threads(1, walk_survivors, &self, err);
@@ -180,25 +181,27 @@ void ort_needs_free(ort_needs *needs) {
     ort_hashset_free(&needs->known);
 }
 
-ort_status ort_program_request_recall(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
+ort_status ort_program_request_recall(const ort_program *program, const ort_findings *findings, const ort_box *window,
+                                      bool prune, ort_error *err) {
     if (!ort_program_meets_tape(program)) return ORTHANT_OK;
-    ort_needs needs = {program};
+    ort_needs needs = {program, findings};
     ort_status status = ort_needs_add_survivors(&needs, window, prune, err);
     for (size_t i = 0; status == ORTHANT_OK && i < ort_needs_count(&needs); i++) ort_tape_want(ort_needs_at(&needs, i));
     ort_needs_free(&needs);
     return status;
 }
 
-ort_status ort_script_request_recall(const ort_program *program, const ort_box *window, bool prune, ort_error *err) {
+ort_status ort_script_request_recall(const ort_program *program, const ort_findings *findings, const ort_box *window,
+                                     bool prune, ort_error *err) {
     bool is_task = false;
     for (size_t i = 0; i < program->stream_count; i++)
         is_task |= is_on_tape(&program->streams[i]) && ort_tape_serves_a_task(program->streams[i].store);
-    return ort_program_request_recall(program, is_task ? window : NULL, prune, err);
+    return ort_program_request_recall(program, findings, is_task ? window : NULL, prune, err);
 }
 
-ort_status ort_program_forecast(const ort_program *program, const ort_box *window, bool prune, ort_buffer *lines,
-                                uint64_t *count, ort_error *err) {
-    ort_status status = ort_program_request_recall(program, window, prune, err);
+ort_status ort_program_forecast(const ort_program *program, const ort_findings *findings, const ort_box *window,
+                                bool prune, ort_buffer *lines, uint64_t *count, ort_error *err) {
+    ort_status status = ort_program_request_recall(program, findings, window, prune, err);
     for (size_t i = 0; status == ORTHANT_OK && i < program->stream_count; i++)
         if (new_store(program, i)) status = ort_tape_forecast(program->streams[i].store, lines, count, err);
     ort_program_let_go(program);

@@ -15,10 +15,11 @@ void ort_program_let_go(const ort_program *program);
 /* By those stores, since they were opened. */
 uint64_t ort_program_packs_recalled(const ort_program *program);
 
-/* A set of packs. Set `program` and leave the rest zero. For one thread. */
+/* A set of packs. Set the first two members, and leave the rest zero. For one thread. */
 typedef struct ort_needs {
     const ort_program *program;
-    ort_buffer packs; /* pointers to ort_taped, none twice */
+    const ort_findings *findings; /* may be NULL */
+    ort_buffer packs;             /* pointers to ort_taped, none twice */
     ort_hashset known;
     ort_page_cache *indexes; /* of the streams that are joined */
 } ort_needs;
@@ -40,13 +41,14 @@ void ort_needs_clear(ort_needs *needs);
 void ort_needs_free(ort_needs *needs);
 
 /* Wants the packs of those leaves. The first read that needs tape then recalls them all. */
-ORTHANT_MUST_USE ort_status ort_program_request_recall(const ort_program *program, const ort_box *window, bool prune,
-                                                       ort_error *err);
+ORTHANT_MUST_USE ort_status ort_program_request_recall(const ort_program *program, const ort_findings *findings,
+                                                       const ort_box *window, bool prune, ort_error *err);
 /* The same for a script that is about to run on `window`. It will come to all the others too, unless this is a node's
  * task.
  */
-ORTHANT_MUST_USE ort_status ort_script_request_recall(const ort_program *program, const ort_box *window, bool prune,
-                                                      ort_error *err);
+ORTHANT_MUST_USE ort_status ort_script_request_recall(const ort_program *program, const ort_findings *findings,
+                                                      const ort_box *window, bool prune, ort_error *err);
 /* Says what ort_program_request_recall would recall, as ort_tape_forecast does. */
-ORTHANT_MUST_USE ort_status ort_program_forecast(const ort_program *program, const ort_box *window, bool prune,
-                                                 ort_buffer *lines, uint64_t *count, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_program_forecast(const ort_program *program, const ort_findings *findings,
+                                                 const ort_box *window, bool prune, ort_buffer *lines, uint64_t *count,
+                                                 ort_error *err);

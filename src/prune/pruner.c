@@ -197,8 +197,8 @@ static ort_interval compute(ort_pruner *p, const ort_node *node) {
 static void learn(ort_pruner *p, const ort_node *node) {
     const ort_program *program = p->program;
     ort_prefetch_node_after(program, node->slot);
-    bool is_nothing = program->confined && program->confined[node->slot] && !p->of_originals &&
-                      ort_is_ruled_out(program, node, &p->orthant->box);
+    const ort_confinement *leaves = p->findings && p->findings->confined ? p->findings->confined[node->slot] : NULL;
+    bool is_nothing = leaves && !p->of_originals && ort_is_ruled_out(&program->space.layout, leaves, &p->orthant->box);
     if (is_nothing) p->known[node->slot].count = 0; /* an axis's interval is lost */
     p->known[node->slot].interval = is_nothing ? ort_ints_between(0, 0) : compute(p, node);
     p->known[node->slot].visit = p->visit;

@@ -16,9 +16,10 @@ typedef struct ort_orthant {
 /* For one thread. */
 typedef struct ort_pruner {
     const ort_program *program;
-    bool enabled;      /* if not, nothing is ever known */
-    bool of_originals; /* intervals hold what lossy values were before they were stored */
-    bool of_one_cell;  /* since an assumption: single values are then computed exactly */
+    bool enabled;                 /* if not, nothing is ever known */
+    bool of_originals;            /* intervals hold what lossy values were before they were stored */
+    bool of_one_cell;             /* since an assumption: single values are then computed exactly */
+    const ort_findings *findings; /* NULL at first; set it to prune by indexes and remembered conditions too */
     const ort_orthant *orthant;
     uint64_t visit;
     struct ort_known {

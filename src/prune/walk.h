@@ -31,6 +31,7 @@ typedef struct ort_walk {
     uint64_t code, end;                  /* of the next node's first leaf, and past the last leaf */
     ort_page *pages;                     /* for each height below the root and each stream; unset until loaded */
     uint64_t wanted[ORTHANT_MAX_HEIGHT]; /* a bit for each entry of those pages */
+    const ort_findings *findings;        /* for the pruners of its threads; may be NULL */
     bool reads_axes;
     bool only_lists; /* its workers note the leaves that must be read, and read none until it returns to them */
     ort_prefetcher *prefetcher; /* may be NULL */

@@ -361,8 +361,7 @@ static void move_program(ort_compiler *c, const node_facts *facts, const reducti
     program->space.layout = by->layout;
     program->space.is_reduced = true;
     for (unsigned d = 0; d < program->space.rank; d++) program->space.dimensions[d].edges = by->edges[d];
-    ort_buffer_print(&program->notes, "abstract '%s' gives the exact answer, from the sums and counts of its cells%c",
-                     by->name, 0);
+    program->answering_abstract = ort_print(c, "%s", by->name);
     ort_program_finish(program, &c->graph, ort_make_stream, c);
 }
 

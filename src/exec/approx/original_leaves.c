@@ -65,7 +65,7 @@ ort_status ort_visit_original_leaves(const ort_program *program, const ort_box *
                                      ort_original_visitor visit, void *context, ort_error *err) {
     scan shared = {.visit = visit, .context = context};
     threads = ort_thread_count(threads);
-    ORTHANT_TRY(ort_program_request_recall(program, window, true, err));
+    ORTHANT_TRY(ort_program_request_recall(program, NULL, window, true, err));
     ort_status status = ort_walk_init(&shared.walk, program, window, threads, err);
     if (status == ORTHANT_OK) status = ort_walk_start_prefetcher(&shared.walk, err);
     if (status == ORTHANT_OK) status = ort_run_threads(threads, work, &shared, err);

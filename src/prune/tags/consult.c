@@ -43,7 +43,8 @@ typedef struct visit {
 
 typedef struct consulting {
     ort_dataset *dataset;
-    ort_program *program;
+    const ort_program *program;
+    ort_findings *findings;
     const ort_box *window;
     const ort_named *named;
     ort_trap trap;
@@ -262,7 +263,7 @@ static void search_segments(consulting *self, const ort_tag_segment *segments, s
 }
 
 static void confine(consulting *self, const goal *aim) {
-    ort_buffer *notes = &self->program->notes;
+    ort_buffer *notes = &self->findings->notes;
     uint64_t leaves = 0;
     for (const ort_leaf_run *run = (void *)aim->runs.bytes; (uint8_t *)run < aim->runs.bytes + aim->runs.size; run++)
         leaves += run->end - run->first;
@@ -270,14 +271,14 @@ static void confine(consulting *self, const goal *aim) {
     const ort_node **nodes = (const ort_node **)aim->nodes.bytes;
     for (size_t i = 0; leaves < all && i < aim->nodes.size / sizeof(void *); i++) {
         if (i && nodes[i] == nodes[i - 1]) continue;
-        ort_trap_check(&self->trap, ort_confine(self->program, nodes[i], &aim->runs, self->trap.err));
+        ort_trap_check(&self->trap, ort_confine(self->program, self->findings, nodes[i], &aim->runs, self->trap.err));
         ort_buffer_print(notes, "index \"%s\" confines %c%u to %" PRIu64 " of %" PRIu64 " leaves%c", self->named->name,
                          ort_is_domain(nodes[i]) ? 'D' : 'v', nodes[i]->slot, leaves, all, 0);
     }
 }
 
 static void consult(consulting *self) {
-    ort_program *program = self->program;
+    const ort_program *program = self->program;
     ort_store *store = self->dataset->store;
     static const ort_entry unused;
     self->entries = zeroed(self, program->stream_count, sizeof(void *));
@@ -285,6 +286,7 @@ static void consult(consulting *self) {
     self->formulas = (ort_formulas){program, find_columns(self), &self->arena, &self->trap};
     if (!self->column_count) return;
     ort_trap_check(&self->trap, ort_pruner_init(&self->pruner, program, true, self->trap.err));
+    self->pruner.findings = self->findings;
     ort_formulas_start(&self->formulas);
     find_goals(self);
     bool is_current = false;
@@ -299,11 +301,11 @@ static void consult(consulting *self) {
                                    &self->trap);
     for (size_t done = 0; done < index.segment_count; done += SEGMENTS_AT_ONCE)
         search_segments(self, index.segments + done, ORTHANT_MIN(index.segment_count - done, (size_t)SEGMENTS_AT_ONCE));
-    ort_buffer_print(&program->notes, "index \"%s\" is %s (%s read)%c", self->named->name,
+    ort_buffer_print(&self->findings->notes, "index \"%s\" is %s (%s read)%c", self->named->name,
                      self->is_used ? "used" : "not used, as the columns cost less",
                      ort_format_bytes(store->bytes_read - bytes_before).text, 0);
     for (size_t i = 0; self->is_used && i < self->goal_count; i++) confine(self, &self->goals[i]);
-    ort_trap_check(&self->trap, ort_buffer_status(&program->notes, self->trap.err));
+    ort_trap_check(&self->trap, ort_buffer_status(&self->findings->notes, self->trap.err));
 }
 
 /* On a thread whose stack holds the deepest plan. */
@@ -336,7 +338,8 @@ static bool has_conditions(const ort_program *program) {
     return program->check_count;
 }
 
-ort_status ort_consult_tags(ort_dataset *dataset, ort_program *program, const ort_box *window, ort_error *err) {
+ort_status ort_consult_tags(ort_dataset *dataset, const ort_program *program, ort_findings *findings,
+                            const ort_box *window, ort_error *err) {
     const ort_named *all;
     size_t count;
     if (dataset->is_grid || !ort_dataset_rows(dataset) || !has_conditions(program)) return ORTHANT_OK;
@@ -345,7 +348,8 @@ ort_status ort_consult_tags(ort_dataset *dataset, ort_program *program, const or
         if (strcmp(all[i].kind, ORTHANT_TAG_INDEX_KIND) != 0) continue;
         consulting *self = calloc(1, sizeof *self);
         if (!self) return ort_no_memory(err);
-        self->dataset = dataset, self->program = program, self->window = window, self->named = &all[i];
+        self->dataset = dataset, self->program = program, self->findings = findings;
+        self->window = window, self->named = &all[i];
         ort_status status = ort_run_threads(1, consult_or_trap, self, err);
         release(self);
         if (status == ORTHANT_INTERRUPTED) return status;

@@ -6,5 +6,5 @@
 #include "plan/program.h"
 
 /* Unless `window` is NULL, only the leaves that meet it are of interest. */
-ORTHANT_MUST_USE ort_status ort_consult_tags(ort_dataset *dataset, ort_program *program, const ort_box *window,
-                                             ort_error *err);
+ORTHANT_MUST_USE ort_status ort_consult_tags(ort_dataset *dataset, const ort_program *program, ort_findings *findings,
+                                             const ort_box *window, ort_error *err);
