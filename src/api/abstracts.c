@@ -12,7 +12,7 @@ static bool is_for_abstract(const char *option) {
 }
 
 ort_status ort_dataset_abstract(ort_dataset *dataset, const char *name, ort_options *options, ort_error *err) {
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     const ort_query_options *query = &call.options->subset.operation.query;
     const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
     ort_abstract_updates updates = {query->threads,          query->on_warning,

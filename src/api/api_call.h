@@ -1,4 +1,4 @@
-/* api_call.h: how a public call takes up its options, and its turn at libnetcdf. */
+/* api_call.h: how a public call takes up its options. */
 #pragma once
 
 #include "api/options.h"
@@ -7,14 +7,9 @@
 typedef struct ort_api_call {
     const ort_options *options; /* never NULL */
     ort_caller *before;
-    bool has_netcdf;
 } ort_api_call;
 
-/* `dataset` is what the call reads, or NULL. */
-ort_api_call ort_enter(ort_options *options, const ort_dataset *dataset);
-/* libnetcdf serves one thread at a time, so a call that may use it waits for its turn. */
-void ort_take_netcdf(ort_api_call *call);
-void ort_take_netcdf_for(ort_api_call *call, const char *file); /* unless it holds events */
+ort_api_call ort_enter(ort_options *options);
 /* Passes `status` on. */
 ort_status ort_leave(const ort_api_call *call, ort_status status);
 

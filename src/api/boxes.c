@@ -67,7 +67,7 @@ static ort_arrow_node describe(ort_scope *scope, const void *context) {
 ort_status ort_dataset_read_box(ort_dataset *dataset, const char *variable, size_t rank, const uint64_t *start,
                                 const uint64_t *size, ort_options *options, struct ArrowSchema *schema,
                                 struct ArrowArray *array, ort_error *err) {
-    ort_api_call call = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options);
     ort_grid *grid;
     ort_status status = ort_grid_of_dataset(dataset, call.options->subset.operation.query.threads, &grid, err);
     if (status != ORTHANT_OK) return ort_leave(&call, status);

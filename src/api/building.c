@@ -46,19 +46,18 @@ static ort_status choices_of(const ort_options *options, ort_build_choices *out,
 ort_status ort_dataset_build(const char *location, const char *const *files, size_t file_count, ort_options *options,
                              ort_error *err) {
     if (!file_count) return ort_fail(err, ORTHANT_INVALID, "there are no files to build '%s' from", location);
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     ort_build_choices choices;
     ort_status status = choices_of(call.options, &choices, err);
     choices.options.files = (ort_words){(const char **)files, file_count};
     choices.options.runner = &ort_cluster_runner;
-    ort_take_netcdf_for(&call, *files);
     if (status == ORTHANT_OK) status = ort_build(location, &choices.options, &(ort_build_progress){0}, err);
     ort_build_choices_free(&choices);
     return ort_leave(&call, status);
 }
 
 ort_status ort_dataset_reorganize(ort_dataset *dataset, ort_options *options, FILE *forecast, ort_error *err) {
-    ort_api_call call = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options);
     ort_build_choices choices;
     ort_status status = choices_of(call.options, &choices, err);
     ort_build_options *chosen = &choices.options;
@@ -75,7 +74,7 @@ ort_status ort_dataset_reorganize(ort_dataset *dataset, ort_options *options, FI
 
 ort_status ort_dataset_write_events(const char *location, struct ArrowArrayStream *events, ort_options *options,
                                     ort_error *err) {
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     ort_build_choices choices;
     ort_status status = choices_of(call.options, &choices, err);
     if (status == ORTHANT_OK) status = ort_store_events(location, events, &choices.options, err);
@@ -85,6 +84,6 @@ ort_status ort_dataset_write_events(const char *location, struct ArrowArrayStrea
 
 ort_status ort_dataset_write_columns(ort_dataset *dataset, struct ArrowArrayStream *columns, ort_options *options,
                                      ort_error *err) {
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     return ort_leave(&call, ort_store_columns(dataset, columns, &call.options->subset.operation, err));
 }

@@ -38,7 +38,7 @@ ort_status ort_private_map(ort_dataset *dataset, const char *function, size_t le
                            ort_map **out, ort_error *err) {
     ort_map *map = *out = calloc(1, sizeof *map);
     if (!map) return ort_no_memory(err);
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     const ort_subset_options *subset = &call.options->subset;
     ort_request request = {dataset ? ORTHANT_JOB_MAP : ORTHANT_JOB_BUILD, dataset, subset->where ? subset->where : "",
                            function, subset->operation.query};
@@ -60,7 +60,7 @@ ort_status ort_private_resume(const char *name, ort_options *options, ort_result
                               ort_error *err) {
     ort_map *map = *out = calloc(1, sizeof *map);
     if (!map) return ort_no_memory(err);
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     const ort_query_options *query = &call.options->subset.operation.query;
     ort_status status = ort_cluster_open(query->cluster, &map->job.cluster, err);
     if (status == ORTHANT_OK)

@@ -10,7 +10,7 @@
 #include "ingest/open.h"
 
 ort_status ort_dataset_open(const char *location, ort_options *options, ort_dataset **out, ort_error *err) {
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     ort_open_options opening = {NULL, call.options->subset.operation.query.threads, ort_report_build, ort_tell_caller};
     ort_buffer locations = {0};
     ort_buffer_add(&locations, &location, sizeof location);
@@ -19,7 +19,6 @@ ort_status ort_dataset_open(const char *location, ort_options *options, ort_data
         if (strcmp(choices[i].name, "tree") == 0) opening.tree = choices[i].value;
         if (strcmp(choices[i].name, "file") == 0) ort_buffer_add(&locations, &choices[i].value, sizeof location);
     }
-    if (ort_names_files(location)) ort_take_netcdf_for(&call, location);
     ort_status status = ort_buffer_status(&locations, err);
     if (status == ORTHANT_OK)
         status = ort_open_any((const char **)locations.bytes, locations.size / sizeof location, &opening, out, err);
@@ -33,7 +32,7 @@ ort_status ort_dataset_describe(ort_dataset *dataset, FILE *file, ort_error *err
 
 ort_status ort_dataset_query(ort_dataset *dataset, const char *text, ort_options *options, ort_results **out,
                              ort_error *err) {
-    ort_api_call call = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options);
     ort_abstract_requests abstracts = {0};
     ort_query_options query = call.options->subset.operation.query;
     const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
@@ -47,34 +46,27 @@ ort_status ort_dataset_query(ort_dataset *dataset, const char *text, ort_options
     return ort_leave(&call, status);
 }
 
-static ort_api_call enter_to_write(ort_options *options, const ort_dataset *from, const char *out) {
-    ort_api_call call = ort_enter(options, from);
-    const char *extension = out ? strrchr(out, '.') : NULL;
-    if (extension && strncasecmp(extension, ".nc", strlen(".nc")) == 0) ort_take_netcdf(&call);
-    return call;
-}
-
 ort_status ort_dataset_subset(ort_dataset *dataset, const char *out, ort_options *options, ort_error *err) {
-    ort_api_call call = enter_to_write(options, dataset, out);
+    ort_api_call call = ort_enter(options);
     return ort_leave(&call, ort_subset(dataset, out, &call.options->subset, err));
 }
 
 ort_status ort_dataset_composite(const char *out, const char *name, const char *script, ort_options *options,
                                  ort_error *err) {
-    ort_api_call call = enter_to_write(options, NULL, out);
+    ort_api_call call = ort_enter(options);
     ort_composite_options composite = {name, script, .operation = call.options->subset.operation};
     return ort_leave(&call, ort_composite(out, &composite, err));
 }
 
 ort_status ort_dataset_define(ort_dataset *dataset, const char *name, const char *script, ort_options *options,
                               ort_error *err) {
-    ort_api_call call = enter_to_write(options, dataset, options ? options->out : NULL);
+    ort_api_call call = ort_enter(options);
     ort_define_options define = {name, script, call.options->out, .operation = call.options->subset.operation};
     return ort_leave(&call, ort_define(dataset, &define, err));
 }
 
 ort_status ort_results_write(const ort_results *results, const char *out, ort_options *options, ort_error *err) {
-    ort_api_call call = enter_to_write(options, NULL, out);
+    ort_api_call call = ort_enter(options);
     ort_operation_options operation = call.options->subset.operation;
     for (size_t i = 0; i < operation.query.other_count; i++)
         if (strcmp(operation.query.others[i].name, "row") == 0) operation.queried = operation.query.others[i].dataset;

@@ -111,7 +111,7 @@ ort_status ort_dataset_read_events(ort_dataset *dataset, ort_options *options, s
                                    ort_error *err) {
     reader *self = calloc(1, sizeof *self);
     if (!self) return ort_no_memory(err);
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     const ort_subset_options *subset = &call.options->subset;
     *self = (reader){{subset->operation.query.threads}, dataset, options, subset};
     struct ArrowArrayStream stream = {get_schema, get_next, get_last_error, release, self};

@@ -7,7 +7,7 @@
 
 ort_status ort_dataset_find_regions(ort_dataset *dataset, const char *name, ort_options *options, ort_results **out,
                                     ort_error *err) {
-    ort_api_call call = ort_enter(options, dataset);
+    ort_api_call call = ort_enter(options);
     const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
     size_t count = call.options->choices.size / sizeof *given;
     ort_find_options find = {name, calloc(count + 1, sizeof *find.places)};
@@ -21,7 +21,7 @@ ort_status ort_dataset_find_regions(ort_dataset *dataset, const char *name, ort_
 
 ort_status ort_dataset_write_regions(ort_dataset *dataset, const char *name, struct ArrowArrayStream *scores,
                                      ort_options *options, ort_error *err) {
-    ort_api_call call = ort_enter(options, NULL);
+    ort_api_call call = ort_enter(options);
     const ort_subset_options *chosen = &call.options->subset;
     return ort_leave(&call, ort_store_regions(dataset, name, scores, chosen->columns, chosen->column_count,
                                               &chosen->operation, err));

@@ -5,10 +5,10 @@
 #include <limits.h>
 #include <pthread.h>
 
-static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void ort_netcdf_take_turn(void) { pthread_mutex_lock(&turn); }
-void ort_netcdf_end_turn(void) { pthread_mutex_unlock(&turn); }
+void ort_netcdf_lock(void) { pthread_mutex_lock(&lock); }
+void ort_netcdf_unlock(void) { pthread_mutex_unlock(&lock); }
 
 ort_status ort_netcdf_load(const ort_netcdf **out, ort_error *err) {
     static const char *const names[] = {ORTHANT_NETCDF_FUNCTIONS(ORTHANT_NAME_OF) NULL};

@@ -27,9 +27,10 @@ typedef struct ort_netcdf {
 
 ORTHANT_MUST_USE ort_status ort_netcdf_load(const ort_netcdf **out, ort_error *err);
 
-/* Threads that might call it at the same time do so between these two. */
-void ort_netcdf_take_turn(void);
-void ort_netcdf_end_turn(void);
+/* The NetCDF reader and writer hold this lock for every call of libnetcdf or HDF5, ort_netcdf_load included. It is not
+ * recursive, so they release it before they read any other file or grid. */
+void ort_netcdf_lock(void);
+void ort_netcdf_unlock(void);
 
 /* nc_open for reading and nc_create, for a file on this machine even if its name looks like a URL. They give
  * libnetcdf's status. */

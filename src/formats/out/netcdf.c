@@ -19,8 +19,13 @@ typedef struct netcdf_file {
     const char *path;
     const ort_netcdf *library;
     int id;
-    bool open;
+    bool open, has_lock;
 } netcdf_file;
+
+static void hold_lock(netcdf_file *file, bool wanted) {
+    if (wanted != file->has_lock) (wanted ? ort_netcdf_lock : ort_netcdf_unlock)();
+    file->has_lock = wanted;
+}
 
 /* libnetcdf crashes if HDF5 fails to close a file. So one that cannot be flushed stays open, and is only emptied. */
 static int close_file(netcdf_file *file) {
@@ -31,7 +36,10 @@ static int close_file(netcdf_file *file) {
 }
 
 static void abandon(void *thing) {
-    if (((netcdf_file *)thing)->open) close_file(thing);
+    netcdf_file *file = thing;
+    hold_lock(file, file->open);
+    if (file->open) close_file(file);
+    hold_lock(file, false);
 }
 
 static void check(const netcdf_file *file, int status, const char *kind, const char *name) {
@@ -120,22 +128,30 @@ static void choose_chunks(const netcdf_file *file, const netcdf_variable *variab
               name);
 }
 
-static size_t longest_string(ort_scope *scope, const netcdf_variable *variable, ort_buffer *room) {
+/* Without the lock, since the grid may itself read NetCDF files. */
+static ort_values read_tile(netcdf_file *file, const netcdf_variable *variable, const ort_box *tile, ort_buffer *room) {
+    hold_lock(file, false);
+    ort_values values = ort_grid_read_box(file->scope, variable->grid, variable->number, tile, room);
+    hold_lock(file, true);
+    return values;
+}
+
+static size_t longest_string(netcdf_file *file, const netcdf_variable *variable, ort_buffer *room) {
     size_t longest = 1;
     for (ort_box tile = variable->first_tile; tile.cells;
          ort_next_slab(&variable->whole, variable->source->facts.rank, &variable->first_tile, &tile)) {
-        const ort_scalar *strings = ort_grid_read_box(scope, variable->grid, variable->number, &tile, room).data;
+        const ort_scalar *strings = read_tile(file, variable, &tile, room).data;
         for (size_t i = 0; i < tile.cells; i++) longest = ORTHANT_MAX(longest, ort_string_size(strings[i].s));
     }
     return longest;
 }
 
 /* Gives the rank in the file. */
-static int add_chars(const netcdf_file *file, netcdf_variable *variable, int *dimensions, ort_buffer *room) {
+static int add_chars(netcdf_file *file, netcdf_variable *variable, int *dimensions, ort_buffer *room) {
     int rank = (int)variable->source->facts.rank;
     if (variable->source->dtype != ORTHANT_DTYPE_STRING || variable->source->facts.file_dtype != ORTHANT_DTYPE_UINT8)
         return rank;
-    variable->width = longest_string(file->scope, variable, room);
+    variable->width = longest_string(file, variable, room);
     if (!rank && variable->width == 1) return rank;
     variable->first_tile = ort_first_slab(&variable->whole, (unsigned)rank, ORTHANT_TILE_CELLS / variable->width + 1);
     const char *name = ort_scope_print(file->scope, "%s_chars", variable->source->name);
@@ -144,7 +160,7 @@ static int add_chars(const netcdf_file *file, netcdf_variable *variable, int *di
     return rank + 1;
 }
 
-static netcdf_variable define_variable(const netcdf_file *file, ort_grid *grid, size_t number, const int *dimensions,
+static netcdf_variable define_variable(netcdf_file *file, ort_grid *grid, size_t number, const int *dimensions,
                                        ort_buffer *room) {
     const ort_grid_variable *source = &grid->variables[number];
     netcdf_variable variable = {grid, number, source, .whole = ort_grid_whole(grid, &source->facts)};
@@ -185,10 +201,10 @@ static const void *lay_out_strings(ort_scope *scope, const netcdf_variable *vari
     return out->bytes;
 }
 
-static void put_values(const netcdf_file *file, const netcdf_variable *variable, ort_buffer *room, ort_buffer *text) {
+static void put_values(netcdf_file *file, const netcdf_variable *variable, ort_buffer *room, ort_buffer *text) {
     for (ort_box tile = variable->first_tile; tile.cells;
          ort_next_slab(&variable->whole, variable->source->facts.rank, &variable->first_tile, &tile)) {
-        ort_values values = ort_grid_read_box(file->scope, variable->grid, variable->number, &tile, room);
+        ort_values values = read_tile(file, variable, &tile, room);
         if (values.dtype == ORTHANT_DTYPE_STRING) values.data = lay_out_strings(file->scope, variable, &values, text);
         check(file,
               file->library->nc_put_vara(file->id, variable->id, corner_of(variable, tile.start, 0).at,
@@ -199,8 +215,9 @@ static void put_values(const netcdf_file *file, const netcdf_variable *variable,
 
 void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid) {
     netcdf_file *file = ort_scope_copy(scope, &(netcdf_file){scope, path}, sizeof *file);
-    ORTHANT_DO(scope, ort_netcdf_load(&file->library, ort_scope_error(scope)));
     ort_scope_defer(scope, abandon, file);
+    hold_lock(file, true);
+    ORTHANT_DO(scope, ort_netcdf_load(&file->library, ort_scope_error(scope)));
     check(file, ort_netcdf_create(file->library, path, NC_NETCDF4 | NC_NOCLOBBER, &file->id), NULL, NULL);
     file->open = true;
     int *dimensions = ort_scope_zeroed(scope, grid->dimension_count, sizeof *dimensions);
@@ -217,4 +234,5 @@ void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid) {
     check(file, file->library->nc_enddef(file->id), NULL, NULL);
     for (size_t i = 0; i < grid->variable_count; i++) put_values(file, &variables[i], room, text);
     check(file, close_file(file), NULL, NULL);
+    hold_lock(file, false);
 }

@@ -6,7 +6,6 @@
 #include "formats/in/file_grid.h"
 #include "formats/in/merge/pieces.h"
 #include "formats/in/recipe.h"
-#include "formats/netcdf/library.h"
 #include "formats/stored_grid.h"
 
 /* Steps that follow one another in one piece. */
@@ -35,18 +34,8 @@ static ort_status unreadable(ort_error *err) { return ort_fail(err, ORTHANT_CORR
 
 static double take_double(ort_cursor *in) { return (ort_scalar){.i = (int64_t)ort_cursor_u64(in)}.f; }
 
-static void take_turn(const recipe_grid *self) {
-    if (self->is_netcdf) ort_netcdf_take_turn();
-}
-
-static void end_turn(const recipe_grid *self) {
-    if (self->is_netcdf) ort_netcdf_end_turn();
-}
-
 static void close_piece(recipe_grid *self) {
-    take_turn(self);
     if (self->open.grid) self->open.grid->close(self->open.grid);
-    end_turn(self);
     self->open = (ort_merge_piece){0};
     self->open_number = 0;
 }
@@ -64,10 +53,7 @@ static ort_status check_stamp(const recipe_grid *self, uint64_t stamp, ort_error
 static ort_status open_file(recipe_grid *self, uint64_t stamp, ort_error *err) {
     self->is_netcdf = ort_file_kind_of(self->open.name, err) != ORTHANT_ZARR;
     ORTHANT_TRY(check_stamp(self, stamp, err));
-    take_turn(self);
-    ort_status status = ort_grid_of_file(&self->reading, self->open.name, &self->open.grid, err);
-    end_turn(self);
-    return status;
+    return ort_grid_of_file(&self->reading, self->open.name, &self->open.grid, err);
 }
 
 static ort_status open_piece(recipe_grid *self, size_t number, ort_error *err) {
@@ -123,9 +109,7 @@ static ort_status read_run(recipe_grid *self, run *from, uint64_t skipped, const
     self->open.own = &from->own;
     self->open.own_count = 1;
     json_object_clear(self->reading.masked);
-    take_turn(self);
     ort_status status = ort_piece_read(self->merge, &self->open, 0, from->index + skipped, part, to, err);
-    end_turn(self);
     const char *name = self->open.grid->variables[from->own - 1].name;
     self->masked += (uint64_t)json_integer_value(json_object_get(self->reading.masked, name));
     return status;

@@ -94,15 +94,27 @@ static ort_status read_cells(ort_array_file *file, const ort_file_array *array, 
                              ort_error *err) {
     ort_netcdf_file *self = (ort_netcdf_file *)file;
     if (self->id < 0) ORTHANT_TRY(check_unchanged(self, err));
-    if (!array->chunk[0] || array->dtype == ORTHANT_DTYPE_STRING) return ort_netcdf_get(self, array, box, out, err);
-    return ort_deflated_read(self, array, box, out, err);
+    bool may_be_deflated = array->chunk[0] && array->dtype != ORTHANT_DTYPE_STRING;
+    ort_netcdf_lock();
+    ort_status status = (may_be_deflated ? ort_deflated_read : ort_netcdf_get)(self, array, box, out, err);
+    ort_netcdf_unlock();
+    return status;
 }
 
 static void rest(ort_array_file *file) {
     ort_netcdf_file *self = (ort_netcdf_file *)file;
+    ort_netcdf_lock();
     ort_deflated_close(self);
     if (self->id >= 0) self->library->nc_close(self->id);
+    ort_netcdf_unlock();
     self->id = -1;
+}
+
+static ort_status open_and_describe(ort_netcdf_file *self, ort_error *err) {
+    ORTHANT_TRY(ort_netcdf_load(&self->library, err));
+    ort_filters_register(self->library);
+    ORTHANT_TRY(open_handle(self, err));
+    return ort_netcdf_describe(self, err);
 }
 
 ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
@@ -111,11 +123,11 @@ ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_arra
     *self = (ort_netcdf_file){
         {reading, path, .has_default_fills = true, .unlimited = -1, .read = read_cells, .rest = rest}, .id = -1};
     *out = &self->file;
-    ORTHANT_TRY(ort_netcdf_load(&self->library, err));
-    ort_filters_register(self->library);
     if (stat(path, &self->as_described) != 0) return ort_input_failure(errno, err);
     ORTHANT_TRY(ort_classic_check_length(path, err));
     ort_array_file_wake(&self->file);
-    ORTHANT_TRY(open_handle(self, err));
-    return ort_netcdf_describe(self, err);
+    ort_netcdf_lock();
+    ort_status status = open_and_describe(self, err);
+    ort_netcdf_unlock();
+    return status;
 }
