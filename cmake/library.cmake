@@ -2,7 +2,19 @@
 include(GNUInstallDirs)
 
 # The engine's objects serve the command and the library alike. Only what orthant.h declares is visible.
-add_library(library SHARED $<TARGET_OBJECTS:engine>)
+add_library(library SHARED $<FILTER:$<TARGET_OBJECTS:engine>,EXCLUDE,/base/json.c.o$> src/base/json.c)
+
+# json.c replaces Jansson's allocator, which a library may do only to a copy of its own.
+find_library(JANSSON_ARCHIVE libjansson.a HINTS ${LIBRARIES_LIBRARY_DIRS})
+if(JANSSON_ARCHIVE)
+    # Debian compiles the archive for programs, so a library cannot link its one use of stdin, in json_loadf.
+    execute_process(COMMAND ${CMAKE_OBJCOPY} --redefine-sym stdin=ort_jansson_stdin ${JANSSON_ARCHIVE}
+        ${CMAKE_BINARY_DIR}/libjansson.a COMMAND_ERROR_IS_FATAL ANY)
+    target_link_libraries(library PRIVATE ${CMAKE_BINARY_DIR}/libjansson.a)
+    target_link_options(library PRIVATE LINKER:--exclude-libs,libjansson.a)
+else()
+    target_compile_definitions(library PRIVATE ORTHANT_SHARED_JANSSON)
+endif()
 target_link_libraries(library PRIVATE engine) # for the wider kernels, and the libraries that it needs
 target_link_options(library PRIVATE LINKER:-Bsymbolic)
 target_include_directories(library INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -1,6 +1,5 @@
 """Stored columns as arrays for the user's own code, and what that code gives back."""
 
-import fnmatch
 import functools
 import operator
 import sys
@@ -15,6 +14,7 @@ from .arguments import Columns, column_list
 from .calls import Call, Progress
 from .dataset import Dataset
 from .errors import ConflictError, DataError, UsageError
+from .globs import matches
 from .library import ArrowStream, checked
 from .readers.flatten import column_name, plain_columns
 from .scripts import Code
@@ -36,7 +36,7 @@ def _in_asked_order(names: list[str], columns: Columns) -> list[str]:
     globs = [glob.strip().replace(".", "_") for text in column_list(columns) for glob in text.split(",")]
 
     def rank(name: str) -> int:
-        fits = (i for i, glob in enumerate(globs) if fnmatch.fnmatchcase(name, glob) or name.startswith(glob + "_"))
+        fits = (i for i, glob in enumerate(globs) if matches(glob, name, collections=True))
         return globs.index(name) if name in globs else next(fits, 0)
 
     return sorted(names, key=rank)
@@ -70,7 +70,8 @@ def chosen_variables(dataset: Dataset, columns: Columns) -> Any:
     grid = dataset.to_xarray(cache=False)
     if columns is not None:
         globs = [glob.strip() for text in column_list(columns) for glob in text.split(",")]
-        found = [[glob] if glob in grid.variables else fnmatch.filter(map(str, grid.variables), glob) for glob in globs]
+        known = list(map(str, grid.variables))
+        found = [[glob] if glob in known else [name for name in known if matches(glob, name)] for glob in globs]
         if not all(found):
             raise UsageError(f"no variable matches '{globs[found.index([])]}'")
         grid = grid[[name for names in found for name in names]]

@@ -1,11 +1,11 @@
 /* The kind of abstract that indexes events by their tags. Its pieces are each segment's columns, and then a directory.
  */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "abstracts/partials.h"
 #include "abstracts/tag_pieces.h"
 #include "base/caller.h"
+#include "base/glob.h"
 #include "base/limits.h"
 #include "dataset/archived.h"
 #include "tree/patch.h"
@@ -27,9 +27,8 @@ static void choose_by(ort_abstract_job *job, char *glob, bool *chosen) {
     bool found = false;
     for (size_t i = 0; i < job->dataset->column_count; i++) {
         const ort_column *column = column_at(job, i);
-        bool matches = strcmp(column->name, ORTHANT_FILE_COLUMN) == 0
-                           ? strcmp(glob, "row.file") == 0
-                           : strcmp(flat, column->name) == 0 || fnmatch(flat, column->name, FNM_NOESCAPE) == 0;
+        bool matches = strcmp(column->name, ORTHANT_FILE_COLUMN) == 0 ? strcmp(glob, "row.file") == 0
+                                                                      : ort_glob_matches(flat, column->name, 0);
         if (matches && column->depth) list = column;
         else if (matches) found = chosen[i] = true;
     }

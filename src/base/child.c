@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "base/caller.h"
+#include "base/json.h"
 #include "base/threads.h"
 
 enum { SOCKET_BYTES = 4 << 20, WAIT_MILLISECONDS = 50 };
@@ -58,6 +59,44 @@ ort_status ort_python_receive(int fd, void *into, size_t size, ort_error *err) {
         done += got < 0 ? 0 : (size_t)got;
     }
     return ORTHANT_OK;
+}
+
+ort_status ort_message_send(ort_python *child, json_t *note, const void *bytes, size_t size, ort_error *err) {
+    char *text = ort_json_dump(note, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_decref(note);
+    if (!text) return ort_no_memory(err);
+    uint64_t sizes[] = {strlen(text), size};
+    bool sent = ort_python_send(child, sizes, sizeof sizes) && ort_python_send(child, text, sizes[0]) &&
+                ort_python_send(child, bytes, size);
+    free(text);
+    ORTHANT_TRY(ort_check_interrupt(err));
+    return sent ? ORTHANT_OK : ORTHANT_NOT_FOUND;
+}
+
+ort_status ort_python_out_of_step(ort_error *err) {
+    return ort_fail(err, ORTHANT_IO, "the command and the Python package are of different versions");
+}
+
+ort_status ort_message_receive(ort_python *child, json_t **note, uint64_t *size, ort_error *err) {
+    uint64_t sizes[2];
+    ORTHANT_TRY(ort_python_receive(child->socket, sizes, sizeof sizes, err));
+    *size = sizes[1];
+    ort_buffer text = {0};
+    ort_status status = ort_python_receive(child->socket, ort_buffer_reset(&text, sizes[0]), sizes[0], err);
+    if (status == ORTHANT_OK) {
+        bool ran_out;
+        json_decref(*note);
+        *note = ort_json_parse((const char *)text.bytes, text.size, JSON_ALLOW_NUL, NULL, &ran_out);
+        if (!*note) status = ran_out ? ort_no_memory(err) : ort_python_out_of_step(err);
+    }
+    ort_buffer_free(&text);
+    return status;
+}
+
+ort_status ort_message_failure(const json_t *note, ort_error *err) {
+    const char *error = json_string_value(json_object_get(note, "error"));
+    ort_status status = (ort_status)json_integer_value(json_object_get(note, "status"));
+    return error ? ort_fail(err, status ? status : ORTHANT_IO, "%s", error) : ORTHANT_OK;
 }
 
 static ort_status cannot_start(const char *interpreter, int number, ort_error *err) {

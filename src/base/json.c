@@ -4,6 +4,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+/* Within one parse, nothing may succeed after a failure: the lexer goes on without the byte that it could not keep. */
+static _Thread_local enum { IDLE, PARSING, STARVED } parse_state;
+
+#ifndef ORTHANT_SHARED_JANSSON
 enum { RESERVE_BYTES = 1 << 20, ALIGNMENT = 16 };
 
 /* The reserve is a bump allocator, which starts again once all its blocks have been freed. */
@@ -12,9 +16,6 @@ static struct {
     size_t used, blocks;
 } reserve = {PTHREAD_MUTEX_INITIALIZER};
 static _Alignas(ALIGNMENT) char reserve_bytes[RESERVE_BYTES];
-
-/* Within one parse, nothing may succeed after a failure: the lexer goes on without the byte that it could not keep. */
-static _Thread_local enum { IDLE, PARSING, STARVED } parse_state;
 
 static void *take_from_reserve(size_t size) {
     void *block = NULL;
@@ -45,18 +46,11 @@ static void release(void *block) {
     pthread_mutex_unlock(&reserve.lock);
 }
 
-static void replace_allocator(json_free_t expected, json_malloc_t next_allocate, json_free_t next_release) {
-    json_free_t current;
-    json_get_alloc_funcs(NULL, &current);
-    if (current == expected) json_set_alloc_funcs(next_allocate, next_release);
-}
+__attribute__((constructor)) static void install(void) { json_set_alloc_funcs(allocate, release); }
+#endif
 
-__attribute__((constructor)) static void install(void) { replace_allocator(free, allocate, release); }
-
-/* The library may be unloaded before Jansson. */
-__attribute__((destructor)) static void uninstall(void) {
-    if (!reserve.blocks) replace_allocator(release, malloc, free);
-}
+/* Stands for `stdin` in the library's private Jansson: see cmake/library.cmake. */
+FILE *ort_jansson_stdin;
 
 json_t *ort_json_parse(const char *text, size_t size, size_t flags, json_error_t *problem, bool *ran_out) {
     parse_state = PARSING;

@@ -1,6 +1,6 @@
 /* json.h: keeps Jansson safe when malloc fails, where it would otherwise drop bytes or abort. Orthant gives it an
- * allocator that falls back on a 1 MiB reserve, so only a large document can still run out. A program that has
- * installed its own Jansson allocator keeps that one. */
+ * allocator that falls back on a 1 MiB reserve, so only a large document can still run out. The allocator is set for a
+ * whole copy of Jansson, so a library that shares Jansson with its host (ORTHANT_SHARED_JANSSON) leaves it alone. */
 #pragma once
 
 #include <jansson.h>

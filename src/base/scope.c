@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "dataset/inputs.h"
 
 enum { OPEN_FOLDERS = 16 };
 
@@ -113,17 +112,6 @@ void ort_scope_set(ort_scope *scope, json_t *object, const char *key, json_t *va
 
 void ort_scope_append(ort_scope *scope, json_t *array, json_t *value) {
     if (json_array_append_new(array, value) != 0) ort_trap_raise(&scope->trap, ort_no_memory(scope->trap.err));
-}
-
-void ort_scope_reads(ort_scope *scope, const ort_inputs *inputs) {
-    for (; inputs; inputs = inputs->next)
-        if (!ort_inputs_add(&scope->inputs, &scope->arena, inputs->location))
-            ort_trap_raise(&scope->trap, ort_no_memory(scope->trap.err));
-}
-
-void ort_scope_reads_dataset(ort_scope *scope, const ort_dataset *dataset) {
-    if (!ort_inputs_add_dataset(&scope->inputs, &scope->arena, dataset))
-        ort_trap_raise(&scope->trap, ort_no_memory(scope->trap.err));
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {

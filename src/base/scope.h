@@ -1,5 +1,5 @@
 /* scope.h: the scope of one operation. It owns what the operation makes, and releases it in reverse order at the end,
- * so a failure anywhere simply raises.
+ * so a failure anywhere simply raises: it jumps back to ort_scope_run, which returns its status.
  *
  * Every function that takes an ort_scope may raise. So none may be called from another thread, nor from a callback
  * whose caller owns something: those return a status. */
@@ -11,7 +11,7 @@
 
 struct ort_inputs;
 
-/* Set the first three and leave the rest zero. */
+/* Set `threads`, `on_message` and `context`, and leave the rest zero. */
 typedef struct ort_scope {
     int threads;
     void (*on_message)(void *context, const char *message); /* may be NULL */
@@ -20,13 +20,13 @@ typedef struct ort_scope {
     ort_trap trap;
     ort_arena arena;
     struct ort_cleanup *cleanups;
-    const struct ort_inputs *inputs; /* which no output may replace */
+    const struct ort_inputs *inputs; /* what the operation reads, which no output may replace: dataset/inputs.h */
 } ort_scope;
 
 ORTHANT_MUST_USE ort_status ort_scope_run(ort_scope *scope, void (*task)(ort_scope *, const void *context),
                                           const void *context, ort_error *err);
 
-/* The same in parts, for a scope that outlasts one call. */
+/* ort_scope_run in parts, for a scope that outlasts one call: a step releases nothing, and ort_scope_end all. */
 ORTHANT_MUST_USE ort_status ort_scope_step(ort_scope *scope, void (*task)(ort_scope *, const void *context),
                                            const void *context, ort_error *err);
 void ort_scope_end(ort_scope *scope);
@@ -36,7 +36,7 @@ void ort_scope_end(ort_scope *scope);
 
 static inline ort_error *ort_scope_error(const ort_scope *scope) { return scope->trap.err; }
 
-/* `thing` must not lie on the stack. */
+/* Calls `release` when the scope ends. `thing` must not lie on the stack. */
 void ort_scope_defer(ort_scope *scope, void (*release)(void *thing), void *thing);
 void ort_scope_say(ort_scope *scope, const char *format, ...) ORTHANT_PRINTF(2, 3);
 
@@ -48,16 +48,12 @@ ort_strings *ort_scope_strings(ort_scope *scope);
 
 /* Takes a new reference, which is NULL without memory. */
 json_t *ort_scope_json(ort_scope *scope, json_t *json);
-/* An empty object for NULL or "". */
+/* Parses stored attributes. Gives an empty object for NULL or "". */
 json_t *ort_scope_parse(ort_scope *scope, const char *text);
 const char *ort_scope_dump(ort_scope *scope, const json_t *json);
 /* Takes the reference to `value`. */
 void ort_scope_set(ort_scope *scope, json_t *object, const char *key, json_t *value);
 void ort_scope_append(ort_scope *scope, json_t *array, json_t *value);
-
-/* Both add to the scope's inputs. */
-void ort_scope_reads(ort_scope *scope, const struct ort_inputs *inputs);
-void ort_scope_reads_dataset(ort_scope *scope, const ort_dataset *dataset);
 
 /* A new, empty folder whose path starts with `prefix`. It goes at the end, with all that it holds. */
 const char *ort_scope_folder(ort_scope *scope, const char *prefix);

@@ -2,13 +2,10 @@
 
 #include <poll.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/hashset.h"
-#include "base/json.h"
-#include "base/threads.h"
 
 ort_status ort_link_open(ort_link *link, const char *command, json_t *record, ort_error *err) {
     ORTHANT_TRY(ort_python_start("orthant.cluster", NULL, &link->child, err));
@@ -17,39 +14,26 @@ ort_status ort_link_open(ort_link *link, const char *command, json_t *record, or
 
 /* If the child has gone, the next message to be received says why. */
 ort_status ort_link_send(ort_link *link, json_t *message, const ort_buffer *bytes, ort_error *err) {
-    char *text = ort_json_dump(message, JSON_COMPACT);
-    json_decref(message);
-    if (!text) return ort_no_memory(err);
-    uint64_t sizes[] = {strlen(text), bytes ? bytes->size : 0};
-    if (ort_python_send(&link->child, sizes, sizeof sizes) && ort_python_send(&link->child, text, sizes[0]) && bytes)
-        ort_python_send(&link->child, bytes->bytes, bytes->size);
-    free(text);
-    return ort_check_interrupt(err);
+    ort_status status =
+        ort_message_send(&link->child, message, bytes ? bytes->bytes : NULL, bytes ? bytes->size : 0, err);
+    return status == ORTHANT_NOT_FOUND ? ORTHANT_OK : status;
 }
 
 bool ort_link_has_news(const ort_link *link, int milliseconds) {
     return poll(&(struct pollfd){.fd = link->child.socket, .events = POLLIN}, 1, milliseconds) > 0;
 }
 
-static ort_status receive(ort_link *link, ort_error *err) {
-    uint64_t sizes[2];
-    int socket = link->child.socket;
-    ORTHANT_TRY(ort_python_receive(socket, sizes, sizeof sizes, err));
-    ORTHANT_TRY(ort_python_receive(socket, ort_buffer_reset(&link->bytes, sizes[0]), sizes[0], err));
-    json_decref(link->message);
-    if (!(link->message = json_loadb((const char *)link->bytes.bytes, sizes[0], 0, NULL))) return ort_no_memory(err);
-    return ort_python_receive(socket, ort_buffer_reset(&link->bytes, sizes[1]), sizes[1], err);
-}
-
 ort_status ort_link_receive(ort_link *link, ort_error *err) {
-    ort_status status = receive(link, err);
-    if (status == ORTHANT_NOT_FOUND || status == ORTHANT_IO) {
+    uint64_t size;
+    ort_status status = ort_message_receive(&link->child, &link->message, &size, err);
+    if (status == ORTHANT_OK)
+        status = ort_python_receive(link->child.socket, ort_buffer_reset(&link->bytes, size), size, err);
+    if (status == ORTHANT_NOT_FOUND) {
         ORTHANT_TRY(ort_python_finish(&link->child, err));
         return ort_fail(err, ORTHANT_IO, "the Python that speaks to Dask ended early");
     }
     ORTHANT_TRY(status);
-    if (!json_object_get(link->message, "error")) return ORTHANT_OK;
-    return ort_fail(err, (ort_status)ort_count_in(link->message, "status"), "%s", ort_text_in(link->message, "error"));
+    return ort_message_failure(link->message, err);
 }
 
 void ort_link_close(ort_link *link) {

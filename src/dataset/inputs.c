@@ -27,6 +27,17 @@ bool ort_inputs_add_dataset(const ort_inputs **list, ort_arena *arena, const ort
     return ort_inputs_add(list, arena, ort_store_absolute(dataset->store).text);
 }
 
+void ort_scope_reads(ort_scope *scope, const ort_inputs *inputs) {
+    for (; inputs; inputs = inputs->next)
+        if (!ort_inputs_add(&scope->inputs, &scope->arena, inputs->location))
+            ort_trap_raise(&scope->trap, ort_no_memory(scope->trap.err));
+}
+
+void ort_scope_reads_dataset(ort_scope *scope, const ort_dataset *dataset) {
+    if (!ort_inputs_add_dataset(&scope->inputs, &scope->arena, dataset))
+        ort_trap_raise(&scope->trap, ort_no_memory(scope->trap.err));
+}
+
 /* A location, taken apart. */
 typedef struct place {
     char path[PATH_MAX]; /* empty on a server; of the database, for SQLite */

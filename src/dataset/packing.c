@@ -1,9 +1,9 @@
 #include "dataset/packing.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/limits.h"
 
 ort_status ort_packing_set(json_t *provenance, const char *key, json_t *value, ort_error *err) {
@@ -74,7 +74,7 @@ size_t ort_packing_group_of(const json_t *groups, const char *column) {
         const json_t *group = json_array_get(groups, g);
         for (size_t i = 0; i < json_array_size(group); i++) {
             const char *glob = json_string_value(json_array_get(group, i));
-            if (glob && (strcmp(glob, column) == 0 || fnmatch(glob, column, 0) == 0)) return g;
+            if (glob && ort_glob_matches(glob, column, ORTHANT_GLOB_ESCAPES)) return g;
         }
     }
     return count;

@@ -2,6 +2,7 @@
  * joined as they are to any other. */
 #include "derive/composite.h"
 
+#include "dataset/inputs.h"
 #include "derive/destination.h"
 #include "views/axis_union.h"
 #include "views/computed.h"

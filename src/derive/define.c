@@ -5,6 +5,7 @@
 #include "abstracts/definitions/list.h"
 #include "abstracts/updates.h"
 #include "dataset/deferred.h"
+#include "dataset/inputs.h"
 #include "derive/destination.h"
 #include "views/stored_rows.h"
 

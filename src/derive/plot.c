@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "dataset/inputs.h"
 #include "formats/out/files.h"
 #include "views/arrow_result.h"
 #include "write/output.h"

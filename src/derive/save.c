@@ -1,5 +1,6 @@
 #include "derive/save.h"
 
+#include "dataset/inputs.h"
 #include "derive/destination.h"
 #include "formats/out/attributes.h"
 #include "views/results.h"

@@ -8,6 +8,7 @@
 #include "abstracts/updates.h"
 #include "dataset/archived.h"
 #include "dataset/coarse.h"
+#include "dataset/inputs.h"
 #include "derive/destination.h"
 #include "formats/out/attributes.h"
 #include "formats/stored_grid.h"

@@ -1,16 +1,9 @@
 #include "views/globs.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "dataset/column.h"
-
-/* As `build --columns` does: by a column's name, or by that of a collection that holds it. */
-static bool matches(const char *glob, const char *name) {
-    size_t size = strlen(glob);
-    return fnmatch(glob, name, FNM_NOESCAPE) == 0 ||
-           (strncmp(glob, name, size) == 0 && (!name[size] || name[size] == '_'));
-}
 
 static void choose_by(ort_scope *scope, char *glob, const char **names, size_t count, bool of_grid, bool *chosen) {
     glob += strspn(glob, " ");
@@ -19,8 +12,7 @@ static void choose_by(ort_scope *scope, char *glob, const char **names, size_t c
     for (char *dot = flat; (dot = strchr(dot, '.'));) *dot = '_';
     bool found = false;
     for (size_t i = 0; i < count; i++) {
-        bool taken = of_grid ? strcmp(glob, names[i]) == 0 || fnmatch(glob, names[i], FNM_NOESCAPE) == 0
-                             : matches(flat, names[i]);
+        bool taken = ort_glob_matches(of_grid ? glob : flat, names[i], of_grid ? 0 : ORTHANT_GLOB_COLLECTIONS);
         taken &= strcmp(names[i], ORTHANT_FILE_COLUMN) != 0;
         chosen[i] |= taken;
         found |= taken;

@@ -14,17 +14,18 @@ from distributed.utils import get_ip, get_ip_interface
 
 from .. import __version__
 from ..errors import Error, UsageError
-from .channel import Message, UnavailableError
+from ..messages import Note
+from .channel import UnavailableError
 
 # Dask serves some pages whatever it is told. Without routes, and on loopback, they show nothing to anyone.
 NO_PAGES: dict[str, Any] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
-def seconds_of(cluster: Message) -> float:
+def seconds_of(cluster: Note) -> float:
     return float(cluster["timeout"] / 1000)
 
 
-def configure(cluster: Message) -> None:
+def configure(cluster: Note) -> None:
     logging.getLogger("distributed").setLevel(logging.WARNING)
     dask.config.set(
         {
@@ -40,7 +41,7 @@ def configure(cluster: Message) -> None:
     )
 
 
-def host_of(cluster: Message) -> str:
+def host_of(cluster: Note) -> str:
     """The one address on which this machine listens."""
     if cluster.get("interface"):
         try:
@@ -52,11 +53,11 @@ def host_of(cluster: Message) -> str:
     return "127.0.0.1" if cluster["kind"] == "local" else socket.gethostbyname(socket.gethostname())
 
 
-def folder_of(cluster: Message) -> Path:
+def folder_of(cluster: Note) -> Path:
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "orthant", cluster["id"])
 
 
-def make_secrets(cluster: Message) -> None:
+def make_secrets(cluster: Note) -> None:
     folder = folder_of(cluster)
     folder.mkdir(0o700, parents=True)
     (folder / "token").write_text(secrets.token_hex(32))
@@ -66,7 +67,7 @@ def make_secrets(cluster: Message) -> None:
         (folder / "key.pem").write_text(made.tls_client_key)
 
 
-def token_of(cluster: Message) -> str:
+def token_of(cluster: Note) -> str:
     try:
         return (folder_of(cluster) / "token").read_text()
     except OSError as problem:
@@ -75,7 +76,7 @@ def token_of(cluster: Message) -> str:
         ) from None
 
 
-def security_of(cluster: Message) -> Security:
+def security_of(cluster: Note) -> Security:
     """A site's cluster has what Dask's own configuration says."""
     if cluster["kind"] == "site":
         return Security()
@@ -86,18 +87,18 @@ def security_of(cluster: Message) -> Security:
     return Security(require_encryption=True, tls_ca_file=certificate, **files)
 
 
-def node_settings(cluster: Message) -> Message:
+def node_settings(cluster: Note) -> Note:
     return {key: cluster[key] for key in ("id", "cache", "cache_size")} | {
         "token": token_of(cluster),
         "release": __version__,
     }
 
 
-def silent_scheduler(cluster: Message, problem: BaseException) -> UnavailableError:
+def silent_scheduler(cluster: Note, problem: BaseException) -> UnavailableError:
     return UnavailableError(f"the scheduler at {cluster['address']} does not answer ({problem or 'timed out'})")
 
 
-async def connect(cluster: Message) -> Any:
+async def connect(cluster: Note) -> Any:
     configure(cluster)
     logging.disable(logging.CRITICAL)  # the engine tells the user what matters
     try:

@@ -1,17 +1,11 @@
-"""Messages to and from the engine, as src/cluster/link.h describes them."""
+"""Messages to and from src/cluster/link.c, in an event loop."""
 
 import asyncio
 import contextlib
-import json
 import socket
-import struct
-from typing import Any
 
 from ..errors import UsageError
-
-Message = dict[str, Any]
-SIZES = struct.Struct("<QQ")
-INVALID, BAD_DATA, IO, UNAVAILABLE = 1, 2, 6, 9  # of ort_status
+from ..messages import INVALID, IO, UNAVAILABLE, Note, await_message, failure, read_message, write_message
 
 
 class UnavailableError(Exception):
@@ -22,10 +16,9 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._socket = connection
 
-    def first_message(self) -> Message:
+    def first_message(self) -> Note:
         """Before there is an event loop."""
-        size, _ = SIZES.unpack(self._socket.recv(SIZES.size, socket.MSG_WAITALL))
-        return dict(json.loads(self._socket.recv(size, socket.MSG_WAITALL)))
+        return read_message(lambda size: self._socket.recv(size, socket.MSG_WAITALL))[0]
 
     async def open(self) -> None:
         self._reader, self._writer = await asyncio.open_unix_connection(sock=self._socket)
@@ -34,22 +27,20 @@ class Channel:
     def is_abandoned(self) -> bool:
         return self._reader.at_eof()
 
-    async def receive(self) -> tuple[Message, bytes] | None:
+    async def receive(self) -> tuple[Note, bytes] | None:
         """None once the engine has gone."""
         try:
-            text, size = SIZES.unpack(await self._reader.readexactly(SIZES.size))
-            return json.loads(await self._reader.readexactly(text)), await self._reader.readexactly(size)
+            return await await_message(self._reader.readexactly)
         except (asyncio.IncompleteReadError, ConnectionError):
             return None
 
-    def send(self, message: Message, data: bytes = b"") -> None:
-        text = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+    def send(self, message: Note, data: bytes = b"") -> None:
         if not self._writer.is_closing():
-            self._writer.write(SIZES.pack(len(text), len(data)) + text + data)
+            write_message(self._writer.write, message, data)
 
     def fail(self, problem: Exception) -> None:
         status = {UsageError: INVALID, UnavailableError: UNAVAILABLE}.get(type(problem), IO)
-        self.send({"error": str(problem), "status": status})
+        self.send(failure(str(problem), status))
 
     async def close(self) -> None:
         self._writer.close()

@@ -5,12 +5,13 @@ import shutil
 import sys
 from typing import Any
 
+from ..messages import Note
 from . import node
 from .access import connect, folder_of, node_settings, seconds_of
-from .channel import Channel, Message, UnavailableError
+from .channel import Channel, UnavailableError
 
 
-async def ask_each(client: Any, cluster: Message, function: Any) -> dict[str, Any]:
+async def ask_each(client: Any, cluster: Note, function: Any) -> dict[str, Any]:
     """Each worker's answer, or its failure."""
     addresses, settings = list(await client.nthreads()), node_settings(cluster)
 
@@ -21,7 +22,7 @@ async def ask_each(client: Any, cluster: Message, function: Any) -> dict[str, An
     return dict(zip(addresses, await asyncio.gather(*map(ask, addresses), return_exceptions=True), strict=True))
 
 
-async def describe(client: Any, cluster: Message) -> Message:
+async def describe(client: Any, cluster: Note) -> Note:
     nodes = [
         {"name": address, "error": str(facts) or "it does not answer"} if isinstance(facts, Exception) else facts
         for address, facts in (await ask_each(client, cluster, node.describe)).items()
@@ -29,14 +30,14 @@ async def describe(client: Any, cluster: Message) -> Message:
     return {"kind": cluster["kind"], "address": cluster["address"], "nodes": sorted(nodes, key=lambda n: n["name"])}
 
 
-async def status(cluster: Message, channel: Channel) -> None:
+async def status(cluster: Note, channel: Channel) -> None:
     client = await connect(cluster)
     description = await describe(client, cluster)
     await client.close()
     channel.send(description)
 
 
-async def stop(cluster: Message, channel: Channel) -> None:
+async def stop(cluster: Note, channel: Channel) -> None:
     """The disks are free when it answers. A site's scheduler and workers go on."""
     try:
         client = await connect(cluster)

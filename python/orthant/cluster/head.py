@@ -17,8 +17,9 @@ from distributed import Scheduler
 
 from ..environment import require
 from ..errors import Error
+from ..messages import Note
 from . import access
-from .channel import Channel, Message
+from .channel import Channel
 from .control import describe
 
 PATIENCE_SECONDS = 60  # for workers at the start; those that Slurm has queued join later
@@ -27,7 +28,7 @@ LONGEST_PAUSE_SECONDS = 60
 SLURM_SETTINGS = ("CONF", "CONF_SERVER", "JWT", "CLUSTERS")
 
 
-def worker_command(cluster: Message) -> list[str]:
+def worker_command(cluster: Note) -> list[str]:
     command = [sys.executable, "-P", "-m", "orthant.cluster.worker", json.dumps(cluster)]
     if cluster["kind"] == "local":
         return command
@@ -39,7 +40,7 @@ def worker_command(cluster: Message) -> list[str]:
     return ["salloc", *options, *cluster["slurm_options"], *step, *command]
 
 
-def worker_environment(cluster: Message) -> dict[str, str]:
+def worker_environment(cluster: Note) -> dict[str, str]:
     """Within a Slurm job, srun would take that job's sizes for its own options."""
     is_within = cluster["kind"] == "slurm" and "SLURM_JOB_ID" in os.environ
     return {
@@ -49,7 +50,7 @@ def worker_environment(cluster: Message) -> dict[str, str]:
     }
 
 
-async def keep_a_worker(cluster: Message, is_kept: asyncio.Event) -> None:
+async def keep_a_worker(cluster: Note, is_kept: asyncio.Event) -> None:
     """Slurm ends a job whose node dies or whose time is up, and then another is asked for."""
     pause = 1
     while True:
@@ -70,7 +71,7 @@ async def keep_a_worker(cluster: Message, is_kept: asyncio.Event) -> None:
         await asyncio.sleep(pause)
 
 
-async def is_recorded(cluster: Message, channel: Channel) -> bool:
+async def is_recorded(cluster: Note, channel: Channel) -> bool:
     """Whether the engine has put the record in STATE. It is then told of the nodes."""
     client = await access.connect(cluster)
     description = await describe(client, cluster)
@@ -85,7 +86,7 @@ async def is_recorded(cluster: Message, channel: Channel) -> bool:
     return True
 
 
-async def lead(cluster: Message, channel: Channel, scheduler: Any, is_kept: asyncio.Event) -> None:
+async def lead(cluster: Note, channel: Channel, scheduler: Any, is_kept: asyncio.Event) -> None:
     end = time.monotonic() + PATIENCE_SECONDS
     while len(scheduler.workers) < cluster["workers"] and time.monotonic() < end:
         if channel.is_abandoned:
@@ -97,7 +98,7 @@ async def lead(cluster: Message, channel: Channel, scheduler: Any, is_kept: asyn
         await scheduler.finished()
 
 
-async def run_own_cluster(cluster: Message, channel: Channel) -> None:
+async def run_own_cluster(cluster: Note, channel: Channel) -> None:
     log = os.open(access.folder_of(cluster) / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     os.dup2(log, 1)
     os.dup2(log, 2)
@@ -120,7 +121,7 @@ async def run_own_cluster(cluster: Message, channel: Channel) -> None:
             part.result()
 
 
-async def start(cluster: Message, channel: Channel) -> None:
+async def start(cluster: Note, channel: Channel) -> None:
     cluster["id"] = secrets.token_hex(8)
     if not cluster["cache"].startswith(("$", "~")):  # those are for each node to expand
         cluster["cache"] = os.path.abspath(cluster["cache"])

@@ -13,9 +13,9 @@ from ..calls import Call, warn
 from ..dataset import Dataset
 from ..errors import UsageError
 from ..library import Handle, captured_bytes, checked, library
+from ..messages import Note
 from ..results import Results
 from ..scripts import Code
-from .channel import Message
 from .exports import exports
 
 Merge = Callable[[Any, Any], Any] | None
@@ -27,7 +27,7 @@ def _merged(values: Iterator[Any], merge: Merge) -> Any:
     return functools.reduce(merge, values) if merge else merged(list(values))
 
 
-def run_task(task: ctypes.c_void_p, order: Message) -> bytes:
+def run_task(task: ctypes.c_void_p, order: Note) -> bytes:
     """The pickled values of its batches, or nothing if it has no events."""
     import cloudpickle
 

@@ -16,7 +16,7 @@ from typing import Any
 from .. import __version__
 from ..errors import ConflictError, Error, status_of
 from ..library import Handle, captured, captured_bytes, checked
-from .channel import BAD_DATA, Message
+from ..messages import BAD_DATA, Note
 from .exports import exports
 
 # A coordinator that is killed never says that its job is over. So past that many, those that are idle are forgotten.
@@ -38,7 +38,7 @@ class Job:
 class Node:
     """Workers on one machine each take the first numbered folder of the cache that is free."""
 
-    def __init__(self, settings: Message, host: str) -> None:
+    def __init__(self, settings: Note, host: str) -> None:
         self.handle = Handle(exports().ort_private_node_close)
         cache = os.path.expanduser(os.path.expandvars(settings["cache"]))
         if not os.path.isabs(cache):
@@ -60,7 +60,7 @@ _nodes: dict[str, Node] = {}
 _jobs: OrderedDict[str, Job] = OrderedDict()
 
 
-def node_for(settings: Message, host: str) -> Node:
+def node_for(settings: Note, host: str) -> Node:
     if settings["release"] != __version__:
         raise Error(f"it runs Orthant {__version__}, and the front end {settings['release']}")
     with _lock:
@@ -69,13 +69,13 @@ def node_for(settings: Message, host: str) -> Node:
         return _nodes[settings["id"]]
 
 
-async def describe(settings: Message, dask_worker: Any) -> Message:
+async def describe(settings: Note, dask_worker: Any) -> Note:
     node = await asyncio.to_thread(node_for, settings, dask_worker.ip)
     facts = json.loads(captured(lambda file: exports().ort_private_node_describe(node.handle, file)))
     return {"name": node.name, "threads": dask_worker.state.nthreads, "process": os.getpid(), **facts}
 
 
-async def greet(settings: Message, turn: str, request: bytes, dask_worker: Any) -> tuple[Message, bytes]:
+async def greet(settings: Note, turn: str, request: bytes, dask_worker: Any) -> tuple[Note, bytes]:
     """A job's request comes once, and not with each task."""
     facts = await describe(settings, dask_worker)
     job = Job(_nodes[settings["id"]], request, facts["threads"])
@@ -91,7 +91,7 @@ def forget(turn: str) -> None:
         _jobs.pop(turn, None)
 
 
-def close(settings: Message) -> None:
+def close(settings: Note) -> None:
     """The disk is let go when its last task ends."""
     with _lock:
         node = _nodes.pop(settings["id"], None)
@@ -99,7 +99,7 @@ def close(settings: Message) -> None:
             del _jobs[turn]
 
 
-def _run_python(task: ctypes.c_void_p, pickled: bytes, order: Message) -> bytes:
+def _run_python(task: ctypes.c_void_p, pickled: bytes, order: Note) -> bytes:
     if exports().ort_private_task_dataset(task):
         from . import maps
 
@@ -109,7 +109,7 @@ def _run_python(task: ctypes.c_void_p, pickled: bytes, order: Message) -> bytes:
     return builds.run_task(pickled, order["start"][0])
 
 
-def _outcome(job: Job, order: Message) -> tuple[Message, bytes]:
+def _outcome(job: Job, order: Note) -> tuple[Note, bytes]:
     task, results = ctypes.c_void_p(), b""
     try:
         arguments = (job.request, len(job.request), json.dumps(order), ctypes.byref(task))
@@ -130,7 +130,7 @@ def _outcome(job: Job, order: Message) -> tuple[Message, bytes]:
         exports().ort_private_task_end(task)
 
 
-def run(turn: str, order: Message) -> tuple[Message, bytes, bytes] | None:
+def run(turn: str, order: Note) -> tuple[Note, bytes, bytes] | None:
     """How a task ended, its outcome, and what has changed on the disk. None if the job has been forgotten."""
     with _lock:
         if not (job := _jobs.get(turn)):

@@ -10,8 +10,9 @@ from typing import Any
 
 from distributed import KilledWorker
 
+from ..messages import IO, Note
 from . import access, node
-from .channel import IO, Channel, Message
+from .channel import Channel
 
 LOOK_SECONDS = 0.25
 FIRST_WAIT_SECONDS = 2  # for every worker to report what it holds; one that is slower joins later
@@ -20,7 +21,7 @@ FIRST_WAIT_SECONDS = 2  # for every worker to report what it holds; one that is 
 class Turn:
     """One job, while this front end runs it. A task is pinned to its worker, since Dask cannot see the disks."""
 
-    def __init__(self, client: Any, cluster: Message, channel: Channel, request: bytes) -> None:
+    def __init__(self, client: Any, cluster: Note, channel: Channel, request: bytes) -> None:
         self._client, self._cluster, self._channel, self._request = client, cluster, channel, request
         self._name, self._settings = secrets.token_hex(8), access.node_settings(cluster)
         self._keys = itertools.count()
@@ -72,7 +73,7 @@ class Turn:
             await asyncio.sleep(LOOK_SECONDS)
             await self._look()
 
-    async def _run(self, order: Message, address: str) -> None:
+    async def _run(self, order: Note, address: str) -> None:
         key = f"orthant-{self._name}{next(self._keys)}"
         try:
             answer = await self._client.submit(
@@ -91,7 +92,7 @@ class Turn:
         self._channel.send({"holds": order["node"]}, report)
         self._channel.send({"task": order["task"], **ending}, outcome)
 
-    def submit(self, order: Message) -> None:
+    def submit(self, order: Note) -> None:
         if address := self._addresses[order["node"]]:
             self._start(address, self._run(order, address))
 
@@ -109,7 +110,7 @@ async def _take_orders(turn: Turn, channel: Channel) -> None:
         turn.submit(received[0])
 
 
-async def relay(cluster: Message, channel: Channel) -> None:
+async def relay(cluster: Note, channel: Channel) -> None:
     client = await access.connect(cluster)
     clearing = set()
     while received := await channel.receive():

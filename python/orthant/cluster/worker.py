@@ -8,11 +8,12 @@ import sys
 from distributed import Worker
 
 from ..errors import Error
+from ..messages import Note
 from . import access, node
-from .channel import Channel, Message
+from .channel import Channel
 
 
-async def work(cluster: Message) -> None:
+async def work(cluster: Note) -> None:
     access.configure(cluster)
     host = access.host_of(cluster)
     node.node_for(access.node_settings(cluster), host)
@@ -29,7 +30,7 @@ async def work(cluster: Message) -> None:
     await worker.finished()
 
 
-async def join(cluster: Message, channel: Channel) -> None:
+async def join(cluster: Note, channel: Channel) -> None:
     parts = [asyncio.create_task(work(cluster)), asyncio.create_task(channel.receive())]
     ended, _ = await asyncio.wait(parts, return_when=asyncio.FIRST_COMPLETED)
     try:

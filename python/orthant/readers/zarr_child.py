@@ -1,13 +1,11 @@
 """The child process that reads Zarr stores for ``orthant build``, one request at a time.
 
-A request is a line of JSON: a store's ``path`` in hexadecimal, and for cells the ``key`` of an array with a ``start``
-and a ``size``. The answer is a note, which is JSON after its length as 8 bytes. It holds an ``error``, the store's
-description, the ``strings`` that were asked for, or the number of ``bytes`` of numbers that follow it. An error
-that is not the store's fault comes with ``no_memory`` or ``environment``.
+A request's bytes are a store's path. For cells, its note has the ``key`` of an array, a ``start`` and a ``size``. The
+answer is a failure, the store's description, the ``strings`` that were asked for, or numbers as its bytes.
 """
 
+import contextlib
 import functools
-import json
 import os
 import re
 import signal
@@ -16,52 +14,49 @@ from pathlib import Path
 from typing import Any
 
 from ..environment import environment_fault, require
+from ..messages import BAD_DATA, IO, Note, failure, fault_failure, private_output, read_message, write_message
 
 require("zarr")
 
 import numcodecs.registry  # noqa: E402
 import zarr  # noqa: E402
 
-from .zarr_store import Description, Note, open_node, read_cells  # noqa: E402
+from .zarr_store import Description, open_node, read_cells  # noqa: E402
 
 UNKNOWN_CODEC = re.compile("unknown ?codec|codec not available", re.IGNORECASE)
 
 open_array = functools.lru_cache(64)(open_node)
 
 
-def answer(request: Note) -> tuple[Note, Any]:
-    path = Path(os.fsdecode(bytes.fromhex(request["path"])))
+def answer(request: Note, path: Path) -> tuple[Note, Any]:
     if "key" not in request:
         zarr.config.set({"threading.max_workers": request["threads"]})
         return Description(path).note, b""
     cells = read_cells(open_array(path / request["key"]), request["start"], request["size"])
-    return ({"strings": cells}, b"") if isinstance(cells, list) else ({"bytes": cells.nbytes}, cells.data)
+    return ({"strings": cells}, b"") if isinstance(cells, list) else ({}, cells.data)
 
 
-def failure(error: Exception) -> Note:
+def failure_of(error: Exception) -> Note:
     detail = ascii(" ".join(str(error).split()))[1:-1][:400]
     if fault := environment_fault(error):
-        return {"error": str(fault), "no_memory" if fault.no_memory else "environment": True}
+        return fault_failure(fault)
     if UNKNOWN_CODEC.search(f"{type(error).__name__} {detail}") and "pickle" not in detail:
         cure = "install the Python package that provides it"
-        return {"error": f"it needs a codec that is not installed ({detail}); {cure}", "environment": True}
-    return {"error": f"it is damaged or cannot be read ({type(error).__name__}: {detail})"}
+        return failure(f"it needs a codec that is not installed ({detail}); {cure}", IO)
+    return failure(f"it is damaged or cannot be read ({type(error).__name__}: {detail})", BAD_DATA)
 
 
 def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when the command has gone
     numcodecs.registry.codec_registry.pop("pickle", None)  # with it, a store could run code
-    # Whatever a library prints must not land in the answers.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as out:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        for line in sys.stdin.buffer:
+    with private_output() as out, contextlib.suppress(EOFError):
+        while True:
+            request, path = read_message(sys.stdin.buffer.read)
             try:
-                note, cells = answer(json.loads(line))
+                note, cells = answer(request, Path(os.fsdecode(path)))
             except Exception as error:  # damage surfaces from the libraries as almost any exception
-                note, cells = failure(error), b""
-            text = json.dumps(note).encode()
-            out.write(len(text).to_bytes(8, "little") + text)
-            out.write(cells)
+                note, cells = failure_of(error), b""
+            write_message(out.write, note, cells)
             out.flush()
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import zarr
 from zarr.storage import LocalStore
 
-Note = dict[str, Any]
+from ..messages import Note
 
 MOST_DIMENSIONS = 8
 MOST_NESTING = 100

@@ -1,11 +1,11 @@
-"""The child process that writes a file: frames on standard input, one answer on standard output."""
+"""The child process that writes a file: messages on standard input, one answer on standard output."""
 
 import importlib
-import json
 import os
 import sys
 
 from ..environment import environment_fault, require
+from ..messages import IO, failure, private_output, read_message, write_message
 from .channel import Channel
 
 PACKAGES = {
@@ -17,22 +17,20 @@ PACKAGES = {
 
 
 def main() -> None:
-    # Whatever a library prints must not land in the answer.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "w") as out:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-        channel, error = Channel(sys.stdin.buffer), None
+    with private_output() as out:
+        channel = Channel(sys.stdin.buffer)
         try:
-            path = os.fsdecode(channel.frame())
-            request = channel.note()
+            request, path = read_message(sys.stdin.buffer.read)
             require(*PACKAGES[request["format"]])
-            importlib.import_module(f".{request['format']}", __package__).write(path, request, channel)
+            importlib.import_module(f".{request['format']}", __package__).write(os.fsdecode(path), request, channel)
+            write_message(out.write, {"messages": channel.messages})
         except EOFError:
             return  # the command has gone
         except Exception as problem:  # each library refuses in its own way
             if environment_fault(problem):
                 raise
             error = getattr(problem, "strerror", None) or str(problem) or type(problem).__name__
-        json.dump({"messages": channel.messages, "error": error and error.encode(errors="replace").decode()}, out)
+            write_message(out.write, failure(error, IO))
 
 
 if __name__ == "__main__":

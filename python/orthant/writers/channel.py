@@ -1,10 +1,9 @@
-"""What the engine sends. src/formats/out/child.c describes the frames."""
+"""What the engine sends. src/formats/out/child.c lists the notes."""
 
-import json
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 
-Note = dict[str, Any]
+from ..messages import Note, read_message
 
 
 class Channel:
@@ -13,17 +12,11 @@ class Channel:
         self._coming: Note | None = None
         self.messages: list[str] = []
 
-    def _read(self, size: int) -> bytes:
-        data = self._stream.read(size)
-        if len(data) < size:
-            raise EOFError
-        return data
-
-    def frame(self) -> bytes:
-        return self._read(int.from_bytes(self._read(8), "little"))
+    def buffer(self) -> bytes:
+        return read_message(self._stream.read)[1]
 
     def note(self) -> Note:
-        note, self._coming = self._coming or json.loads(self.frame()), None
+        note, self._coming = self._coming or read_message(self._stream.read)[0], None
         return note
 
     def notes(self, key: str) -> Iterator[Note]:

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 from uproot.writing import identify
 
-from .channel import Channel, Note
+from ..messages import Note
+from .channel import Channel
 from .tables import batches_of, schema_of
 
 

@@ -5,7 +5,8 @@ import os
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from .channel import Channel, Note
+from ..messages import Note
+from .channel import Channel
 from .tables import batches_of, schema_of
 
 

@@ -3,17 +3,18 @@
 import pyarrow as pa
 from matplotlib.figure import Figure
 
+from ..messages import Note
 from ..plotting import draw_all
 from ..result import result_of
-from .channel import Channel, Note
+from .channel import Channel
 
 VALUES = {"b": pa.bool_(), "i": pa.int32(), "l": pa.int64(), "g": pa.float64(), "U": pa.large_string()}
 
 
 def _array(note: Note, channel: Channel) -> tuple[pa.Field, pa.Array]:
     """``note["array"]`` is a format of Arrow's C data interface."""
-    form, frames = note["array"], [channel.frame() for _ in range(note["parts"])]
-    buffers = [pa.py_buffer(frame) if frame or i else None for i, frame in enumerate(frames)]
+    form, parts = note["array"], [channel.buffer() for _ in range(note["parts"])]
+    buffers = [pa.py_buffer(part) if part or i else None for i, part in enumerate(parts)]
     inside = [_array(channel.note(), channel) for _ in range(note["children"])]
     fields = [field for field, _ in inside]
     if form == "+s":

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import uproot
 
-from .channel import Channel, Note
+from ..messages import Note
+from .channel import Channel
 from .histograms import histograms_of
 from .tables import batches_of, schema_of
 

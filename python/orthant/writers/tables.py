@@ -1,4 +1,4 @@
-"""A table's frames as Arrow."""
+"""A table's buffers as Arrow."""
 
 import json
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from .channel import Channel, Note, plain_attributes
+from ..messages import Note
+from .channel import Channel, plain_attributes
 
 WIDE_INTEGER = pa.decimal128(20, 0)  # holds every int64 and uint64; the engine sends their digits
 
@@ -32,8 +33,8 @@ def schema_of(table: Note) -> pa.Schema:
 
 def _read_column(column: Note, rows: int, channel: Channel) -> pa.Array:
     """A row whose source file lacked the column is null."""
-    levels = [np.frombuffer(channel.frame(), np.int64) for _ in range(column["depth"])]
-    values, text, validity, absent = (channel.frame() for _ in range(4))
+    levels = [np.frombuffer(channel.buffer(), np.int64) for _ in range(column["depth"])]
+    values, text, validity, absent = (channel.buffer() for _ in range(4))
     count = int(levels[-1][-1]) if levels else rows
     mask = pa.array(np.frombuffer(absent, bool)) if absent else None
     buffers = [pa.py_buffer(validity) if validity else None, pa.py_buffer(values)]

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import zarr
 
-from .channel import Channel, Note, plain_attributes
+from ..messages import Note
+from .channel import Channel, plain_attributes
 
 
 def _create(group: zarr.Group, variable: Note) -> Any:
@@ -31,7 +32,7 @@ def _create(group: zarr.Group, variable: Note) -> Any:
 
 
 def _read_values(dtype: str, channel: Channel) -> Any:
-    values, text = channel.frame(), channel.frame()
+    values, text = channel.buffer(), channel.buffer()
     if dtype != "string":
         return np.frombuffer(values, dtype)
     ends = np.frombuffer(values, np.int64).tolist()

@@ -1,60 +1,35 @@
 /* Zarr stores, through one child Python for all of them. python/orthant/readers/zarr_child.py has the protocol. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "dataset/provenance.h"
 #include "formats/in/array_file.h"
 #include "formats/in/attributes.h"
 
-static ort_status out_of_step(ort_error *err) {
-    return ort_fail(err, ORTHANT_IO, "the command and the Python package are of different versions");
-}
-
-static ort_status receive(ort_python *child, void *into, size_t size, ort_error *err) {
-    ort_status status = ort_python_receive(child->socket, into, size, err);
+static ort_status explain_end(ort_python *child, ort_status status, ort_error *err) {
     if (status != ORTHANT_NOT_FOUND) return status;
     ORTHANT_TRY(ort_python_finish(child, err));
     return ort_fail(err, ORTHANT_IO, "the Python reader stopped early");
 }
 
-static ort_status exchange(ort_python *child, ort_buffer *text, json_t **note, ort_error *err) {
-    uint64_t size;
-    ORTHANT_TRY(ort_buffer_status(text, err));
-    if (!child->pid) ORTHANT_TRY(ort_python_start("orthant.readers.zarr_child", NULL, child, err));
-    ort_python_send(child, text->bytes, text->size);
-    ORTHANT_TRY(receive(child, &size, sizeof size, err));
-    ORTHANT_TRY(receive(child, ort_buffer_reset(text, size), size, err));
-    if (!(*note = json_loadb((const char *)text->bytes, size, JSON_ALLOW_NUL, NULL))) return out_of_step(err);
-    if (!json_object_get(*note, "error")) return ORTHANT_OK;
-    ort_status status = json_object_get(*note, "no_memory")     ? ORTHANT_NO_MEMORY
-                        : json_object_get(*note, "environment") ? ORTHANT_IO
-                                                                : ORTHANT_BAD_DATA;
-    return ort_fail(err, status, "%s", ort_attribute_text(*note, "error"));
+/* Takes over `request`. The caller releases `*note`, after a failure too, and reads the `*size` bytes that follow. */
+static ort_status ask(const ort_array_file *file, json_t *request, json_t **note, uint64_t *size, ort_error *err) {
+    ort_python *child = &file->reading->zarr;
+    ort_status status = child->pid ? ORTHANT_OK : ort_python_start("orthant.readers.zarr_child", NULL, child, err);
+    if (status == ORTHANT_OK) status = ort_message_send(child, request, file->path, strlen(file->path), err);
+    else json_decref(request);
+    if (status == ORTHANT_OK) status = ort_message_receive(child, note, size, err);
+    ORTHANT_TRY(explain_end(child, status, err));
+    return ort_message_failure(*note, err);
 }
 
-/* Takes over `request`. The caller releases `*note`, after a failure too. */
-static ort_status ask(const ort_array_file *file, json_t *request, json_t **note, ort_error *err) {
-    ort_buffer text = {0};
-    for (const char *at = file->path; *at; at++) ort_buffer_print(&text, "%02x", (uint8_t)*at);
-    text.failed = text.failed || json_object_set_new(request, "path", json_string((const char *)text.bytes)) != 0;
-    text.size = 0;
-    ort_provenance_write(request, &text);
-    ort_buffer_add_byte(&text, '\n');
-    ort_status status = exchange(&file->reading->zarr, &text, note, err);
-    ort_buffer_free(&text);
-    json_decref(request);
-    return status;
-}
-
-static ort_status take_cells(const ort_array_file *file, const ort_file_array *array, const json_t *note, size_t count,
-                             void *out, ort_error *err) {
-    size_t bytes = count * ort_dtype_size(array->dtype);
+static ort_status take_cells(const ort_array_file *file, const ort_file_array *array, const json_t *note, uint64_t size,
+                             size_t count, void *out, ort_error *err) {
+    ort_python *child = &file->reading->zarr;
     const json_t *strings = json_object_get(note, "strings");
     if (array->dtype == ORTHANT_DTYPE_STRING ? json_array_size(strings) != count
-                                             : json_integer_value(json_object_get(note, "bytes")) != (json_int_t)bytes)
+                                             : size != count * ort_dtype_size(array->dtype))
         return ort_fail(err, ORTHANT_IO, "it has changed while it was being read");
-    if (!strings) return receive(&file->reading->zarr, out, bytes, err);
+    if (!strings) return explain_end(child, ort_python_receive(child->socket, out, size, err), err);
     for (size_t i = 0; i < count; i++) {
         const json_t *text = json_array_get(strings, i);
         ORTHANT_TRY(ort_array_file_intern(file, json_string_value(text), json_string_length(text),
@@ -74,8 +49,9 @@ static ort_status read_cells(ort_array_file *file, const ort_file_array *array, 
     json_t *note = NULL,
            *request = json_pack("{sssoso}", "key", array->address, "start", list_of(box->start, array->rank), "size",
                                 list_of(box->size, array->rank));
-    ort_status status = ask(file, request, &note, err);
-    if (status == ORTHANT_OK) status = take_cells(file, array, note, box->cells, out, err);
+    uint64_t size = 0;
+    ort_status status = ask(file, request, &note, &size, err);
+    if (status == ORTHANT_OK) status = take_cells(file, array, note, size, box->cells, out, err);
     json_decref(note);
     return status;
 }
@@ -92,9 +68,9 @@ static ort_status add_array(ort_array_file *file, const json_t *record, ort_erro
     if (!array.group || !array.address) return ort_no_memory(err);
     for (ort_dtype dtype = ORTHANT_DTYPE_BOOL; dtype < ORTHANT_DTYPE_COUNT; dtype++)
         if (ort_attribute_is(record, "dtype", ort_dtype_name(dtype))) array.dtype = dtype;
-    if (!array.dtype || array.rank > ORTHANT_MAX_DIMENSIONS) return out_of_step(err);
+    if (!array.dtype || array.rank > ORTHANT_MAX_DIMENSIONS) return ort_python_out_of_step(err);
     for (unsigned d = 0; d < array.rank; d++) {
-        if (number_at(record, "dimensions", d) >= ort_array_dimension_count(file)) return out_of_step(err);
+        if (number_at(record, "dimensions", d) >= ort_array_dimension_count(file)) return ort_python_out_of_step(err);
         array.dimensions[d] = (uint16_t)number_at(record, "dimensions", d);
         array.chunk[d] = ORTHANT_MAX(number_at(record, "chunk", d), 1);
     }
@@ -124,7 +100,7 @@ ort_status ort_zarr_store_open(ort_reading *reading, const char *path, ort_array
     if (!file) return ort_no_memory(err);
     *file = (ort_array_file){reading, path, .unlimited = -1, .read = read_cells};
     json_t *note = NULL;
-    ort_status status = ask(file, json_pack("{si}", "threads", reading->threads), &note, err);
+    ort_status status = ask(file, json_pack("{si}", "threads", reading->threads), &note, &(uint64_t){0}, err);
     if (status == ORTHANT_OK) status = describe(file, note, err);
     json_decref(note);
     return status;

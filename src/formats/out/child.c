@@ -1,9 +1,9 @@
 /* Zarr, Parquet and ROOT, written by python/orthant/writers.
  *
- * It gets frames: a u64 size, and that many bytes. The first is the path. Then come JSON notes, each followed by the
- * frames of data that it announces:
+ * It gets these notes (base/child.h has the form of a message). Each buffer that a note announces follows in a message
+ * of its own, whose note is null.
  *
- *     {"format", "threads", "attributes"}                       once
+ *     {"format", "threads", "attributes"}                       once, with the path as its bytes
  *     {"table", "attributes", "columns", "edges", "of_results"}   the rows that follow are of this table
  *     {"rows"}                 for each column: the offsets of each level, and its values, text, validity and absent
  * rows
@@ -12,17 +12,15 @@
  *     {"array", "name", "note", "length", "parts", "children", "dictionary"}   its buffers, then the arrays inside
  *     {"end"}
  *
- * It answers once, at its end, with {"messages", "error"}. */
-#include <errno.h>
+ * It answers once, at its end, with {"messages"} or a failure. */
 #include <string.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "base/threads.h"
 #include "formats/out/assembly.h"
 #include "formats/out/files.h"
 
-enum { ZARR_CHUNK_CELLS = 1 << 19, READ_BYTES = 4096 };
+enum { ZARR_CHUNK_CELLS = 1 << 19 };
 
 typedef struct child {
     ort_scope *scope;
@@ -33,41 +31,39 @@ static void stop(void *thing) { ort_python_stop(&((child *)thing)->python); }
 
 static void hear_answer(child *self) {
     ort_scope *scope = self->scope;
-    ort_buffer *text = ort_scope_buffer(scope);
-    for (ssize_t got = 1; got > 0 || (got < 0 && errno == EINTR);) {
-        char piece[READ_BYTES];
-        ORTHANT_DO(scope, ort_check_interrupt(ort_scope_error(scope)));
-        if ((got = read(self->python.socket, piece, sizeof piece)) > 0) ort_buffer_add(text, piece, (size_t)got);
-    }
+    json_t *answer = NULL;
+    ort_status status = ort_message_receive(&self->python, &answer, &(uint64_t){0}, ort_scope_error(scope));
+    if (answer) ort_scope_json(scope, answer);
+    if (status != ORTHANT_NOT_FOUND) ORTHANT_DO(scope, status);
     ORTHANT_DO(scope, ort_python_finish(&self->python, ort_scope_error(scope)));
-    json_t *answer = json_loadb((const char *)text->bytes, text->size, 0, NULL);
     if (!answer) ort_raise(scope, ORTHANT_IO, "the child Python gave no answer");
-    const json_t *messages = json_object_get(ort_scope_json(scope, answer), "messages");
-    const char *error = json_string_value(json_object_get(answer, "error"));
-    if (error) ort_raise(scope, ORTHANT_IO, "%s", error);
+    ORTHANT_DO(scope, ort_message_failure(answer, ort_scope_error(scope)));
+    const json_t *messages = json_object_get(answer, "messages");
     for (size_t i = 0; i < json_array_size(messages); i++)
         ort_scope_say(scope, "%s", json_string_value(json_array_get(messages, i)));
 }
 
-static void send_frame(child *self, const void *bytes, uint64_t size) {
-    if (ort_python_send(&self->python, &size, sizeof size) && ort_python_send(&self->python, bytes, size)) return;
-    hear_answer(self);
-    ort_raise(self->scope, ORTHANT_IO, "the child Python stopped early");
+/* Takes the reference to `note`. */
+static void send_message(child *self, json_t *note, const void *bytes, size_t size) {
+    ort_status status = ort_message_send(&self->python, note, bytes, size, ort_scope_error(self->scope));
+    if (status == ORTHANT_NOT_FOUND) {
+        hear_answer(self);
+        ort_raise(self->scope, ORTHANT_IO, "the child Python stopped early");
+    }
+    ORTHANT_DO(self->scope, status);
 }
 
-/* Takes the reference. */
-static void send_note(child *self, json_t *note) {
-    const char *text = ort_scope_dump(self->scope, ort_scope_json(self->scope, note));
-    send_frame(self, text, strlen(text));
-}
+static void send_note(child *self, json_t *note) { send_message(self, note, NULL, 0); }
+static void send_buffer(child *self, const void *bytes, size_t size) { send_message(self, json_null(), bytes, size); }
 
 static child *start(ort_scope *scope, const char *path, const char *format, const char *attributes) {
     child *self = ort_scope_copy(scope, &(child){scope}, sizeof *self);
     ort_scope_defer(scope, stop, self);
     ORTHANT_DO(scope, ort_python_start("orthant.writers", NULL, &self->python, ort_scope_error(scope)));
-    send_frame(self, path, strlen(path));
-    send_note(self, json_pack("{sssisO}", "format", format, "threads", ort_thread_count(scope->threads), "attributes",
-                              ort_scope_parse(scope, attributes)));
+    send_message(self,
+                 json_pack("{sssisO}", "format", format, "threads", ort_thread_count(scope->threads), "attributes",
+                           ort_scope_parse(scope, attributes)),
+                 path, strlen(path));
     return self;
 }
 
@@ -94,8 +90,8 @@ static void send_table(child *self, ort_rows *rows) {
         for (const ort_rows_column *column = rows->columns; column < end; column++) {
             const ort_buffer *parts[] = {&column->values, &column->text, &column->present, &column->absent};
             for (unsigned level = 0; level < column->field.depth; level++)
-                send_frame(self, column->offsets[level].bytes, column->offsets[level].size);
-            for (size_t i = 0; i < ORTHANT_COUNT(parts); i++) send_frame(self, parts[i]->bytes, parts[i]->size);
+                send_buffer(self, column->offsets[level].bytes, column->offsets[level].size);
+            for (size_t i = 0; i < ORTHANT_COUNT(parts); i++) send_buffer(self, parts[i]->bytes, parts[i]->size);
         }
     }
 }
@@ -121,8 +117,8 @@ static void send_values(child *self, const ort_values *values, ort_buffer *text)
         strings[i].i = (int64_t)text->size;
     }
     ORTHANT_DO(self->scope, ort_buffer_status(text, ort_scope_error(self->scope)));
-    send_frame(self, values->data, values->count * ort_dtype_size(values->dtype));
-    send_frame(self, text->bytes, text->size);
+    send_buffer(self, values->data, values->count * ort_dtype_size(values->dtype));
+    send_buffer(self, text->bytes, text->size);
 }
 
 void ort_write_zarr(ort_scope *scope, const char *path, ort_grid *grid) {
@@ -155,7 +151,7 @@ static void send_array(child *self, const ort_arrow_node *node) {
     send_note(self, json_pack("{ssssss?sIsisIsb}", "array", node->format, "name", node->name, "note", node->note,
                               "length", (json_int_t)node->length, "parts", (int)node->part_count, "children",
                               (json_int_t)node->child_count, "dictionary", node->dictionary != NULL));
-    for (size_t i = 0; i < node->part_count; i++) send_frame(self, node->parts[i].bytes, node->parts[i].size);
+    for (size_t i = 0; i < node->part_count; i++) send_buffer(self, node->parts[i].bytes, node->parts[i].size);
     for (size_t i = 0; i < node->child_count; i++) send_array(self, &node->children[i]);
     if (node->dictionary) send_array(self, node->dictionary);
 }
