@@ -28,7 +28,6 @@ void ort_private_map_free(ort_map *map) {
     ort_job_close(&map->job);
     ort_request_close(&map->request);
     ort_program_free(map->results.program);
-    ort_findings_free(&map->results.findings);
     free(map);
 }
 

@@ -5,8 +5,7 @@
 #include "abstracts/along.h"
 #include "base/threads.h"
 #include "cluster/jobs.h"
-#include "compile/compile.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 
 typedef struct request {
     ort_dataset *dataset;
@@ -61,13 +60,14 @@ static ort_status answer(void *context, int thread, ort_error *err) {
     if (asked->cluster && asked->remember)
         return ort_fail(err, ORTHANT_INVALID, "--remember uses this machine's cache, so it cannot go with --cluster");
     if (asked->cluster && !asked->explain && !asked->approximate) return answer_on_cluster(self, err);
-    ORTHANT_TRY(
-        ort_compile(self->dataset, self->text, ORTHANT_GOAL_RESULTS, self->options, &self->results->program, err));
+    ort_prepared *prepared;
+    ORTHANT_TRY(ort_prepare(self->dataset, self->text, ORTHANT_GOAL_RESULTS, self->options, &prepared, err));
     ort_query_options options = *self->options;
     if (options.on_estimate) options.on_estimate = pass_estimate_on, options.watcher = self;
-    return ort_execute(self->dataset,
-                       &(ort_task){&options, .watchers = self->watchers, .watcher_count = self->watcher_count},
-                       self->results, err);
+    ort_task task = {&options, .watchers = self->watchers, .watcher_count = self->watcher_count};
+    ort_status status = ort_prepared_run(prepared, &task, self->results, err);
+    ort_prepared_free(prepared);
+    return status;
 }
 
 static ort_status answer_watched(void *context, const ort_leaf_watcher *watchers, size_t count, ort_error *err) {

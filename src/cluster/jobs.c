@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/threads.h"
-#include "exec/execute.h"
 
 typedef struct submission {
     ort_job *job;
@@ -11,6 +10,7 @@ typedef struct submission {
     ort_results *results;
     ort_merger *merger;
     const ort_cut *cut;
+    ort_prepared *prepared;
 } submission;
 
 /* Tasks are boxes of one layout, which the options of a command or another release may choose differently. */
@@ -23,7 +23,7 @@ static uint64_t shape_of(const ort_layout *layout) {
 /* On a thread of its own, for the sake of the stack. */
 static ort_status plan(void *context, int thread, ort_error *err) {
     (void)thread;
-    const submission *self = context;
+    submission *self = context;
     const ort_request *request = self->request;
     ort_job *job = self->job;
     uint64_t cells = ort_count_in(job->cluster.record.fields, "task_size");
@@ -33,12 +33,13 @@ static ort_status plan(void *context, int thread, ort_error *err) {
                                              : ort_task_list_for(&self->cut->layout, true, cells);
         return ort_plan_every_task(&job->tasks, err);
     }
-    ORTHANT_TRY(ort_request_compile(request, &self->results->program, err));
-    ort_program *program = self->results->program;
-    ORTHANT_TRY(ort_consult_indexes(request->dataset, &(ort_task){&request->options}, self->results, err));
+    ORTHANT_TRY(ort_request_prepare(request, &self->prepared, err));
+    ort_pass *pass = ort_last_pass(self->prepared);
+    ort_program *program = self->results->program = ort_program_share(pass->program);
+    ORTHANT_TRY(ort_consult_indexes(pass, &(ort_task){&request->options}, err));
     if (self->merger) ORTHANT_TRY(ort_merger_open(self->merger, self->results, err));
     job->tasks = ort_task_list_for(&program->space.layout, program->space.is_grid, cells);
-    ORTHANT_TRY(ort_plan_tasks(self->results, !request->options.no_prune, &job->tasks, self->merger, err));
+    ORTHANT_TRY(ort_plan_tasks(pass, !request->options.no_prune, &job->tasks, self->merger, err));
     if (self->merger) ort_tallies_write(self->merger->tallies, program->result_count, &job->settled);
     return ort_buffer_status(&job->settled, err);
 }
@@ -52,7 +53,9 @@ ort_status ort_job_submit(ort_job *job, const ort_request *request, ort_results 
     ort_request carrying = *request;
     carrying.options.carried_files = &files;
     results->budget.left = ort_results_memory(&request->options);
-    ort_status status = ort_run_threads(1, plan, &(submission){job, &carrying, results, merger, cut}, err);
+    submission self = {job, &carrying, results, merger, cut};
+    ort_status status = ort_run_threads(1, plan, &self, err);
+    ort_prepared_free(self.prepared);
     if (status == ORTHANT_OK) status = ort_request_write(&carrying, &job->request, &job->location, &job->identity, err);
     ort_buffer_free(&files);
     ORTHANT_TRY(status);

@@ -10,7 +10,6 @@
 #include "cluster/outcome.h"
 #include "cluster/recalls.h"
 #include "cluster/sealed.h"
-#include "exec/execute.h"
 #include "exec/recorded_values.h"
 #include "server/node.h"
 
@@ -30,6 +29,7 @@ struct ort_cluster_task {
     ort_request request;
     ort_box box;
     ort_cluster_readers *readers;
+    ort_prepared *prepared;
     ort_results *results;
     ort_buffer outcome;
 };
@@ -138,14 +138,15 @@ static ort_status run(void *context, int thread, ort_error *err) {
         return ort_cluster_readers_encode(task->readers, request, task->box.start[0], &task->outcome, err);
     if (request->kind == ORTHANT_JOB_ABSTRACT)
         return ort_partial_write(request->dataset, request->text, &task->box, &request->options, &task->outcome, err);
-    ORTHANT_TRY(ort_request_compile(request, &task->results->program, err));
-    ort_values_writer writer = {task->results->program, request->kind == ORTHANT_JOB_CONDITION, &task->outcome};
+    ORTHANT_TRY(ort_request_prepare(request, &task->prepared, err));
+    ort_pass *pass = ort_last_pass(task->prepared);
+    ort_values_writer writer = {pass->program, request->kind == ORTHANT_JOB_CONDITION, &task->outcome};
     ort_task work = {&request->options, &task->box, .unfinished = &task->outcome};
-    ORTHANT_TRY(ort_consult_indexes(request->dataset, &work, task->results, err));
+    ORTHANT_TRY(ort_consult_indexes(pass, &work, err));
     if (json_is_true(json_object_get(task->order, "probe")))
-        ORTHANT_TRY(ort_check_probe(task->results, &task->box, !request->options.no_prune, err));
+        ORTHANT_TRY(ort_check_probe(pass, &task->box, !request->options.no_prune, err));
     if (request->kind != ORTHANT_JOB_QUERY) work = (ort_task){&request->options, &task->box, ort_values_write, &writer};
-    return ort_execute(request->dataset, &work, task->results, err);
+    return ort_prepared_run(task->prepared, &work, task->results, err);
 }
 
 static void charge(const ort_dataset *dataset, ort_scan *costs) {
@@ -176,6 +177,7 @@ ort_status ort_private_task_finish(ort_cluster_task *task, ort_cluster_readers *
 void ort_private_task_end(ort_cluster_task *task) {
     if (!task) return;
     ort_results_free(task->results);
+    ort_prepared_free(task->prepared);
     ort_request_close(&task->request);
     if (task->on_disk) ort_disk_task_end(task->on_disk, false);
     ort_buffer_free(&task->outcome);

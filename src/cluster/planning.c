@@ -134,11 +134,10 @@ static ort_status plan(planner *self, const ort_findings *findings, bool prune, 
     return plan_page(self, height, 0, err);
 }
 
-ort_status ort_plan_tasks(const ort_results *results, bool prune, ort_task_list *list, ort_merger *settled,
-                          ort_error *err) {
-    planner self = {results->program, list, settled};
+ort_status ort_plan_tasks(const ort_pass *pass, bool prune, ort_task_list *list, ort_merger *settled, ort_error *err) {
+    planner self = {pass->program, list, settled};
     ort_arena arena = {0};
-    ort_status status = plan(&self, &results->findings, prune, &arena, err);
+    ort_status status = plan(&self, &pass->findings, prune, &arena, err);
     ort_pruner_free(&self.pruner);
     ort_arena_free(&arena);
     return status;

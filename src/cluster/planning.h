@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cluster/placement.h"
+#include "exec/execute.h"
 #include "result/serial.h"
 
 typedef struct ort_planned_task {
@@ -29,8 +30,8 @@ ort_task_list ort_task_list_for(const ort_layout *layout, bool is_grid, uint64_t
 
 /* Adds a task for each subtree that must be read, loading no index page below the tasks' level. Answers that the index
  * gives for the other subtrees go to `settled`, which may be NULL if the program is not a query. */
-ORTHANT_MUST_USE ort_status ort_plan_tasks(const ort_results *results, bool prune, ort_task_list *list,
-                                           ort_merger *settled, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_plan_tasks(const ort_pass *pass, bool prune, ort_task_list *list, ort_merger *settled,
+                                           ort_error *err);
 /* Adds a task for every subtree, without pruning. */
 ORTHANT_MUST_USE ort_status ort_plan_every_task(ort_task_list *list, ort_error *err);
 

@@ -148,8 +148,8 @@ bool ort_job_recalls_take_back(ort_job_recalls *self, size_t number) {
     return true;
 }
 
-ort_status ort_check_probe(const ort_results *results, const ort_box *box, bool prune, ort_error *err) {
-    ort_needs needs = {results->program, &results->findings};
+ort_status ort_check_probe(const ort_pass *pass, const ort_box *box, bool prune, ort_error *err) {
+    ort_needs needs = {pass->program, &pass->findings};
     ort_status status = ort_needs_add_survivors(&needs, box, prune, err);
     if (status == ORTHANT_OK && ort_needs_count(&needs)) status = ort_fail(err, ORTHANT_UNAVAILABLE, "it needs tape");
     ort_needs_free(&needs);

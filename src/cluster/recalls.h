@@ -24,4 +24,4 @@ bool ort_job_recalls_is_probe(const ort_job_recalls *recalls, size_t task);
 bool ort_job_recalls_take_back(ort_job_recalls *recalls, size_t task);
 
 /* Runs a probe on a node: fails with ORTHANT_UNAVAILABLE if reading `box` would need tape. */
-ORTHANT_MUST_USE ort_status ort_check_probe(const ort_results *results, const ort_box *box, bool prune, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_check_probe(const ort_pass *pass, const ort_box *box, bool prune, ort_error *err);

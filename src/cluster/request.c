@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/sized.h"
-#include "base/threads.h"
 #include "cluster/carried_store.h"
 #include "dataset/archived.h"
 #include "dataset/versions.h"
@@ -178,22 +177,18 @@ void ort_request_refresh(ort_buffer *bytes) {
     ort_request_close(&request);
 }
 
-typedef struct compilation {
-    const ort_request *request;
-    ort_program **out;
-} compilation;
-
-static ort_status compile(void *context, int thread, ort_error *err) {
-    (void)thread;
-    const compilation *self = context;
-    const ort_request *request = self->request;
+ort_status ort_request_prepare(const ort_request *request, ort_prepared **out, ort_error *err) {
     ort_goal goal = request->kind == ORTHANT_JOB_QUERY    ? ORTHANT_GOAL_RESULTS
                     : request->kind == ORTHANT_JOB_SCORES ? ORTHANT_GOAL_SCORE
                     : request->kind == ORTHANT_JOB_VALUES ? ORTHANT_GOAL_VALUE
                                                           : ORTHANT_GOAL_CONDITION;
-    return ort_compile(request->dataset, request->text, goal, &request->options, self->out, err);
+    return ort_prepare(request->dataset, request->text, goal, &request->options, out, err);
 }
 
 ort_status ort_request_compile(const ort_request *request, ort_program **out, ort_error *err) {
-    return ort_run_threads(1, compile, &(compilation){request, out}, err);
+    ort_prepared *prepared;
+    ORTHANT_TRY(ort_request_prepare(request, &prepared, err));
+    *out = ort_program_share(ort_last_pass(prepared)->program);
+    ort_prepared_free(prepared);
+    return ORTHANT_OK;
 }

@@ -2,7 +2,7 @@
  * and each dataset's location and manifest. So a job sees one version, whatever is committed while it runs. */
 #pragma once
 
-#include "compile/compile.h"
+#include "exec/prepared.h"
 #include "exec/runner.h"
 
 /* Whether the job's text is a query or script, so that compiling it shows everything that the tasks will read. */
@@ -35,5 +35,6 @@ void ort_request_refresh(ort_buffer *bytes);
 ORTHANT_MUST_USE ort_status ort_request_open(ort_cursor bytes, ort_request *out, ort_error *err);
 void ort_request_close(ort_request *request);
 
-/* Compiles the request's text, on a separate thread whose stack is large enough for the compiler. */
+ORTHANT_MUST_USE ort_status ort_request_prepare(const ort_request *request, ort_prepared **out, ort_error *err);
+/* Gives only the program whose results the tasks return, for planning and merging. */
 ORTHANT_MUST_USE ort_status ort_request_compile(const ort_request *request, ort_program **out, ort_error *err);

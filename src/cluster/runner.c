@@ -56,7 +56,6 @@ static void close_job(ort_submitted_job *job, bool discards) {
     if (discards) ort_job_discard(&self->job);
     ort_job_close(&self->job);
     ort_program_free(self->results.program);
-    ort_findings_free(&self->results.findings);
     free(self);
 }
 

@@ -110,8 +110,8 @@ static ort_status explain(const job *self, ort_error *err) {
         self->results->scan.leaves_read += self->workers[i].leaves_read;
         self->results->scan.bytes_read += self->workers[i].bytes_expected;
     }
-    ort_program_explain(self->results->program, &self->results->findings, &self->results->plan);
-    ORTHANT_TRY(ort_program_forecast(self->results->program, &self->results->findings, self->task->window,
+    ort_program_explain(self->results->program, self->walk.findings, &self->results->plan);
+    ORTHANT_TRY(ort_program_forecast(self->results->program, self->walk.findings, self->task->window,
                                      !self->task->options->no_prune, &self->results->plan,
                                      &self->results->scan.packs_recalled, err));
     return ort_buffer_status(&self->results->plan, err);
@@ -167,22 +167,27 @@ static int64_t memory_beside(const ort_program *program, const ort_query_options
 }
 
 /* A script runs a window at a time, and will come to them all. */
-ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
+ort_status ort_consult_indexes(ort_pass *pass, const ort_task *task, ort_error *err) {
     bool reads_no_leaf = ort_is_approximate(task) && isinf(task->options->tolerance);
-    if (results->findings.has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
-    results->findings.has_consulted = true;
-    ORTHANT_TRY(ort_condition_cache_apply(results->program, &results->findings, dataset->store, err));
-    return ort_consult_tags(dataset, results->program, &results->findings, task->take ? NULL : task->window, err);
+    if (pass->findings.has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
+    pass->findings.has_consulted = true;
+    ORTHANT_TRY(ort_condition_cache_apply(pass->program, &pass->findings, pass->dataset->store, err));
+    return ort_consult_tags(pass->dataset, pass->program, &pass->findings, task->take ? NULL : task->window, err);
 }
 
 /* The same goes for tape, where its packs are recalled in one batch. */
-static ort_status request_script_recall(const ort_task *task, ort_results *results, ort_error *err) {
-    if (!task->take || results->has_requested_recall) return ORTHANT_OK;
-    results->has_requested_recall = true;
-    return ort_script_request_recall(results->program, &results->findings, task->window, !task->options->no_prune, err);
+static ort_status request_script_recall(ort_pass *pass, const ort_task *task, ort_error *err) {
+    if (!task->take || pass->has_requested_recall) return ORTHANT_OK;
+    pass->has_requested_recall = true;
+    return ort_script_request_recall(pass->program, &pass->findings, task->window, !task->options->no_prune, err);
 }
 
-ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *results, ort_error *err) {
+void ort_pass_free(ort_pass *pass) {
+    ort_findings_free(&pass->findings);
+    ort_program_free(pass->program);
+}
+
+ort_status ort_execute(ort_pass *pass, const ort_task *task, ort_results *results, ort_error *err) {
     const ort_query_options *options = task->options;
     results->budget.left = memory_beside(results->program, options);
     if (!task->take) ort_progress_set(0); /* reading files may have come first */
@@ -193,21 +198,21 @@ ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *
         return ort_fail(err, ORTHANT_INVALID,
                         "--remember needs a whole scan, so it cannot go with --approximate, --tolerance or --explain");
     if (results->is_approximate) ORTHANT_TRY(ort_check_boundable(results->program, err));
-    ORTHANT_TRY(ort_consult_indexes(dataset, task, results, err));
-    ORTHANT_TRY(request_script_recall(task, results, err));
+    ORTHANT_TRY(ort_consult_indexes(pass, task, err));
+    ORTHANT_TRY(request_script_recall(pass, task, err));
     uint64_t recalled_before = ort_program_packs_recalled(results->program);
     ort_scan *scan = &results->scan;
     *scan = (ort_scan){.leaves_total = ort_layout_whole(&results->program->space.layout).leaves,
                        .threads = ort_thread_count(options->threads),
                        .isa = ort_kernels_best()->isa};
-    job self = {dataset,
+    job self = {pass->dataset,
                 task,
                 results,
                 .threads = (int)ORTHANT_MIN((uint64_t)scan->threads, ORTHANT_MAX(scan->leaves_total, 1)),
                 .next = {results->program, {.budget = &results->budget}},
                 .meets_tape = !task->take && ort_program_meets_tape(results->program)};
     ort_status status = ort_walk_init(&self.walk, results->program, task->window, self.threads, err);
-    self.walk.findings = &results->findings;
+    self.walk.findings = &pass->findings;
     bool reads_at_once = !options->explain && !ort_puts_off_reading(task);
     self.walk.only_lists = reads_at_once && self.meets_tape;
     if (status == ORTHANT_OK && reads_at_once && !self.meets_tape) status = ort_walk_start_prefetcher(&self.walk, err);

@@ -15,14 +15,22 @@ typedef struct ort_task {
     size_t watcher_count;
 } ort_task;
 
+/* One program of a query, with the state that lasts from one run of it to the next. */
+typedef struct ort_pass {
+    ort_dataset *dataset; /* borrowed */
+    ort_program *program;
+    ort_findings findings;
+    bool has_requested_recall; /* of a script's packs from tape */
+} ort_pass;
+
+void ort_pass_free(ort_pass *pass);
+
 /* What the results may take before they spill. */
 int64_t ort_results_memory(const ort_query_options *options);
 
 /* Lets the dataset's indexes confine the program, once. ort_execute does so itself. */
-ORTHANT_MUST_USE ort_status ort_consult_indexes(ort_dataset *dataset, const ort_task *task, ort_results *results,
-                                                ort_error *err);
+ORTHANT_MUST_USE ort_status ort_consult_indexes(ort_pass *pass, const ort_task *task, ort_error *err);
 
 /* Runs `results->program`, and fills in the rest of `results` but for the scan's seconds. With `explain`, the scan's
  * bytes are those of the chunks that might have been read; without, they are left 0. */
-ORTHANT_MUST_USE ort_status ort_execute(ort_dataset *dataset, const ort_task *task, ort_results *results,
-                                        ort_error *err);
+ORTHANT_MUST_USE ort_status ort_execute(ort_pass *pass, const ort_task *task, ort_results *results, ort_error *err);

@@ -3,11 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/threads.h"
-#include "compile/compile.h"
 #include "exec/approx/max_error.h"
 #include "exec/approx/originals.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 #include "exec/recorded_values.h"
 
 struct ort_script {
@@ -15,20 +13,14 @@ struct ort_script {
     const char *text;
     ort_goal goal;
     const ort_query_options *options;
-    ort_results results;      /* only its program is used */
+    ort_prepared *prepared;
     const ort_runner *runner; /* NULL if it runs here */
     ort_recorded_values *recorded;
 };
 
-static ort_status compile(void *context, int thread, ort_error *err) {
-    (void)thread;
-    ort_script *script = context;
-    return ort_compile(script->dataset, script->text, script->goal, script->options, &script->results.program, err);
-}
-
 static ort_status open_script(ort_script script, ort_script **out, ort_script_facts *facts, ort_error *err) {
-    ORTHANT_TRY(ort_run_threads(1, compile, &script, err));
-    ort_program *program = script.results.program;
+    ORTHANT_TRY(ort_prepare(script.dataset, script.text, script.goal, script.options, &script.prepared, err));
+    ort_program *program = ort_last_pass(script.prepared)->program;
     *facts = (ort_script_facts){program->results->fields[0], program->space.rank, .keys = program->results->fields,
                                 .key_count = program->results->field_count, .error = ort_largest_error(program)};
     for (unsigned d = 0; d < program->space.rank; d++) facts->dimensions[d] = program->space.dimensions[d].number;
@@ -40,7 +32,7 @@ static ort_status open_script(ort_script script, ort_script **out, ort_script_fa
     ort_status status = may_bound ? ort_max_error_of_script(program, &facts->max_error, err) : ORTHANT_OK;
     ort_script *kept = status == ORTHANT_OK ? malloc(sizeof *kept) : NULL;
     if (!kept) {
-        ort_program_free(program);
+        ort_prepared_free(script.prepared);
         return status == ORTHANT_OK ? ort_no_memory(err) : status;
     }
     *kept = script;
@@ -74,12 +66,11 @@ ort_status ort_script_run(ort_script *script, const ort_box *window, ort_script_
                           ort_error *err) {
     if (script->runner && !script->recorded) ORTHANT_TRY(record(script, err));
     if (script->recorded) return ort_values_replay(script->recorded, window, take, context, err);
-    return ort_execute(script->dataset, &(ort_task){script->options, window, take, context}, &script->results, err);
+    return ort_prepared_run(script->prepared, &(ort_task){script->options, window, take, context}, NULL, err);
 }
 
 void ort_script_close(ort_script *script) {
     if (script) ort_values_close(script->recorded);
-    if (script) ort_program_free(script->results.program);
-    if (script) ort_findings_free(&script->results.findings);
+    if (script) ort_prepared_free(script->prepared);
     free(script);
 }

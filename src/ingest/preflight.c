@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "base/threads.h"
-#include "compile/compile.h"
 #include "dataset/deferred.h"
+#include "exec/prepared.h"
 #include "write/output.h"
 
 /* Less is read in about the time that one more reader takes to start. */
@@ -31,11 +31,11 @@ static ort_status give_nothing(ort_column_source *source, const char **names, si
 /* The compiler asks for values only once it has taken the whole text. */
 static ort_status try_text(preflight *self, const char *text, ort_goal goal, ort_query_options options,
                            ort_error *err) {
-    ort_program *program = NULL;
+    ort_prepared *prepared = NULL;
     options.on_warning = NULL;
     self->was_asked = false;
-    ort_status status = ort_compile(self->surveyed, text, goal, &options, &program, err);
-    ort_program_free(program);
+    ort_status status = ort_prepare(self->surveyed, text, goal, &options, &prepared, err);
+    ort_prepared_free(prepared);
     return self->was_asked ? ORTHANT_OK : status;
 }
 

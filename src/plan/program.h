@@ -83,7 +83,8 @@ typedef struct ort_site {
 /* Ownership: it borrows the dataset's columns, and owns the rest. */
 typedef struct ort_program {
     ort_arena arena;
-    ort_budget budget; /* of the arena, which holds the bin edges and tables of all the results */
+    ort_budget budget;     /* of the arena, which holds the bin edges and tables of all the results */
+    atomic_size_t sharers; /* owners besides the first; each calls ort_program_free */
     ort_strings strings;
     ort_source source;
     ort_loop_space space;
@@ -113,4 +114,9 @@ const char *ort_operation_name(const ort_node *node);
 /* A line for each node, check and sink, each ending in a NUL. */
 void ort_program_explain(const ort_program *program, const ort_findings *findings, ort_buffer *lines);
 
+/* Adds an owner. */
+static inline ort_program *ort_program_share(ort_program *program) {
+    program->sharers++;
+    return program;
+}
 void ort_program_free(ort_program *program); /* NULL is allowed */

@@ -2,11 +2,10 @@
 
 #include <string.h>
 
-#include "compile/compile.h"
+#include "exec/prepared.h"
 #include "reorganize/trace.h"
 
 static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
-static void free_program(void *program) { ort_program_free(program); }
 static void free_pruner(void *pruner) { ort_pruner_free(pruner); }
 
 static void enter(const ort_demand *loop, ort_orthant *room, const ort_box *box) {
@@ -119,11 +118,10 @@ ort_query_demands ort_demands_of(ort_scope *scope, ort_dataset *dataset, const o
     ort_error *err = ort_scope_error(scope);
     uint64_t read_before = bytes_read(dataset, &query->options);
     ort_dataset *fresh; /* which has loaded nothing yet, like a query's own */
-    ort_program *program;
     ORTHANT_DO(scope, ort_dataset_open_in(dataset->store, dataset->version, &fresh, err));
     ort_scope_defer(scope, close_dataset, fresh);
-    ORTHANT_DO(scope, ort_compile(fresh, query->text, ORTHANT_GOAL_RESULTS, &query->options, &program, err));
-    ort_scope_defer(scope, free_program, program);
+    ort_program *program =
+        ort_last_pass(ort_scope_prepare(scope, fresh, query->text, ORTHANT_GOAL_RESULTS, &query->options))->program;
     ort_query_demands out = {query->options.name, (double)(bytes_read(dataset, &query->options) - read_before),
                              loop_of(scope, program),
                              ort_scope_zeroed(scope, program->stream_count, sizeof(ort_demand))};

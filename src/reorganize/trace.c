@@ -5,9 +5,8 @@
 #include <string.h>
 
 #include "base/threads.h"
-#include "compile/compile.h"
 #include "dataset/variable_reader.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 #include "prune/walk.h"
 
 enum { POINTS = 1 << 14, TRIALS = 48, TRIAL_MEMORY = 32 << 20 };
@@ -167,8 +166,6 @@ static ort_status witness_ranges(ort_store *store, const char *key, const ort_ra
     return ort_store_get_ranges(self->real, key, ranges, count, err);
 }
 
-static void free_results(void *results) { ort_results_free(results); }
-
 /* A chunk is decoded only if some row needs it, which no abstract foretells. */
 static void try_out(tracing *self, ort_dataset *dataset, const ort_anticipated *query) {
     static const ort_store_calls calls = {.get_ranges = witness_ranges};
@@ -178,25 +175,22 @@ static void try_out(tracing *self, ort_dataset *dataset, const ort_anticipated *
     options.on_warning = NULL;
     options.threads = 1;
     options.memory = TRIAL_MEMORY;
-    ort_results *results = ort_trap_memory(&scope->trap, calloc(1, sizeof *results));
-    ort_scope_defer(scope, free_results, results);
-    ORTHANT_DO(scope, ort_compile(dataset, query->text, ORTHANT_GOAL_RESULTS, &options, &results->program, err));
+    ort_prepared *prepared = ort_scope_prepare(scope, dataset, query->text, ORTHANT_GOAL_RESULTS, &options);
     size_t count = self->loop->need_count, trials = self->trials->size / sizeof(ort_box);
     witness *witnesses = ort_scope_zeroed(scope, count, sizeof *witnesses);
     for (size_t i = 0; i < count; i++) {
         witnesses[i] = (witness){{&calls, dataset->store->location}, dataset->store};
-        results->program->streams[self->loop->needs[i].stream].store = &witnesses[i].store;
+        ort_last_pass(prepared)->program->streams[self->loop->needs[i].stream].store = &witnesses[i].store;
         self->loop->needs[i].share = 0;
     }
     for (const ort_box *leaf = (ort_box *)self->trials->bytes; leaf < (ort_box *)self->trials->bytes + trials; leaf++) {
-        ort_status status = ort_execute(dataset, &(ort_task){&options, leaf}, results, err);
+        ort_status status = ort_prepared_run(prepared, &(ort_task){&options, leaf}, NULL, err);
         if (status != ORTHANT_BAD_DATA) ORTHANT_DO(scope, status); /* a row that it fails on is the query's affair */
         for (size_t i = 0; i < count; i++) {
             self->loop->needs[i].share += witnesses[i].was_asked / (double)trials;
             witnesses[i].was_asked = false;
         }
     }
-    ort_results_clear(results);
 }
 
 void ort_trace(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop) {

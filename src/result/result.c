@@ -49,7 +49,6 @@ void ort_results_free(ort_results *results) {
     ort_results_clear(results);
     if (results->lender) ort_results_free(results->lender);
     else ort_program_free(results->program);
-    ort_findings_free(&results->findings);
     ort_strings_free(&results->strings);
     ort_buffer_free(&results->plan);
     free(results);

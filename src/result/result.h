@@ -68,10 +68,8 @@ struct ort_results {
     ort_buffer plan;   /* after --explain: the plan, as NUL-terminated lines */
     ort_scan scan;
     atomic_size_t sharers; /* owners besides the first; each calls ort_results_free */
-    ort_findings findings; /* about the program; whoever frees that frees these */
     bool is_approximate;
-    bool has_requested_recall; /* for a script: the packs that it needs from tape have been requested */
-    ort_results *lender;       /* if these results were split off: the owner of their program, strings and budget */
+    ort_results *lender; /* if these results were split off: the owner of their program, strings and budget */
 };
 
 /* Frees the finished results, and keeps the program and the handle. */

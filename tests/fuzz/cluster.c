@@ -4,7 +4,7 @@
 
 #include "cluster/journal.h"
 #include "cluster/outcome.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 #include "samples.h"
 
 enum { QUERIES = 4, SEAL_BYTES = 8 };
@@ -31,8 +31,10 @@ static ort_results *compiled(unsigned choice) {
 
 static void run_task(unsigned choice, ort_buffer *out) {
     ort_results *results = compiled(choice);
-    FUZZ_MUST(ort_execute(datasets[choice % 2], &(ort_task){&(ort_query_options){.threads = 1}, .unfinished = out},
-                          results, &fuzz_error));
+    ort_pass pass = {datasets[choice % 2], ort_program_share(results->program)};
+    FUZZ_MUST(
+        ort_execute(&pass, &(ort_task){&(ort_query_options){.threads = 1}, .unfinished = out}, results, &fuzz_error));
+    ort_pass_free(&pass);
     ort_results_free(results);
 }
 

@@ -6,36 +6,20 @@
 #include "abstracts/definitions/changes.h"
 #include "abstracts/definitions/view.h"
 #include "abstracts/kind.h"
-#include "base/threads.h"
 #include "dataset/deferred.h"
 #include "dataset/named.h"
 #include "dataset/versions.h"
+#include "exec/prepared.h"
 #include "formats/in/reading.h"
 
 enum { TEXT, FILES };
 
-static void free_program(void *program) { ort_program_free(program); }
 static void close_dataset(void *dataset) { ort_dataset_close(dataset); }
 
-typedef struct compiling {
-    ort_dataset *dataset;
-    ort_runnable script;
-    ort_goal goal;
-    ort_program *program;
-} compiling;
-
-static ort_status compile(void *context, int thread, ort_error *err) {
-    (void)thread;
-    compiling *self = context;
-    return ort_compile(self->dataset, self->script.text, self->goal, &self->script.options, &self->program, err);
-}
-
 ort_program *ort_scope_compile(ort_scope *scope, ort_dataset *dataset, const ort_runnable *script, ort_goal goal) {
-    compiling self = {dataset, *script, goal};
-    self.script.options.on_warning = NULL;
-    ORTHANT_DO(scope, ort_run_threads(1, compile, &self, ort_scope_error(scope)));
-    ort_scope_defer(scope, free_program, self.program);
-    return self.program;
+    ort_query_options options = script->options;
+    options.on_warning = NULL;
+    return ort_last_pass(ort_scope_prepare(scope, dataset, script->text, goal, &options))->program;
 }
 
 static json_t *text_of(const char *text) { return ort_json_text(text, strlen(text)); }

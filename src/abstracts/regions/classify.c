@@ -9,10 +9,9 @@
 #include "abstracts/regions/lossy_scores.h"
 #include "abstracts/updates.h"
 #include "base/threads.h"
-#include "compile/compile.h"
 #include "compile/grids/space.h"
 #include "exec/approx/originals.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 #include "exec/recorded_values.h"
 #include "formats/arrow/import.h"
 #include "prune/fingerprint.h"
@@ -24,7 +23,6 @@ typedef struct given_scores {
 } given_scores;
 
 static void free_program(void *program) { ort_program_free(program); }
-static void free_results(void *results) { ort_results_free(results); }
 
 static ort_program *space_over(ort_scope *scope, ort_dataset *grid, const json_t *names) {
     uint16_t numbers[ORTHANT_MAX_DIMENSIONS];
@@ -91,27 +89,20 @@ static void finish_list(ort_abstract_job *job, const ort_region_list *list, cons
 typedef struct scoring {
     ort_dataset *grid;
     const char *text;
-    const ort_query_options *options;
-    ort_results *results; /* only its program is used */
+    const ort_program *program;
     uint64_t first_steps; /* of the growing dimension */
     uint64_t plan;
 } scoring;
 
-static ort_status compile(void *context, int thread, ort_error *err) {
-    (void)thread;
-    scoring *self = context;
-    return ort_compile(self->grid, self->text, ORTHANT_GOAL_SCORE, self->options, &self->results->program, err);
-}
-
 static int growing_dimension(const scoring *self) {
-    const ort_loop_space *space = &self->results->program->space;
+    const ort_loop_space *space = &self->program->space;
     for (unsigned d = 0; d < space->rank; d++)
         if (space->dimensions[d].number == self->grid->growing && !space->dimensions[d].wraps) return (int)d;
     return -1;
 }
 
 static ort_box steps_between(const scoring *self, uint64_t first, uint64_t end) {
-    ort_box box = ort_layout_whole(&self->results->program->space.layout);
+    ort_box box = ort_layout_whole(&self->program->space.layout);
     int d = growing_dimension(self);
     box.cells = box.size[d] ? box.cells / box.size[d] * (end - first) : 0;
     box.start[d] = first;
@@ -122,7 +113,7 @@ static ort_box steps_between(const scoring *self, uint64_t first, uint64_t end) 
 static ort_status find_plan(void *context, int thread, ort_error *err) {
     (void)thread;
     scoring *self = context;
-    const ort_program *program = self->results->program;
+    const ort_program *program = self->program;
     ort_fingerprinter *prints = ort_fingerprinter_open(program);
     if (!prints) return ort_no_memory(err);
     ort_box box = steps_between(self, 0, self->first_steps);
@@ -259,11 +250,9 @@ static void classify_by_script(ort_abstract_job *job) {
     ort_scope *scope = job->scope;
     note_others(job);
     scoring *self = ort_scope_zeroed(scope, 1, sizeof *self);
-    *self = (scoring){grid_to_score(job), ort_job_option(job, "classify"), &job->query};
-    self->results = ort_trap_memory(&scope->trap, calloc(1, sizeof *self->results));
-    ort_scope_defer(scope, free_results, self->results);
-    ORTHANT_DO(scope, ort_run_threads(1, compile, self, ort_scope_error(scope)));
-    const ort_program *program = self->results->program;
+    *self = (scoring){grid_to_score(job), ort_job_option(job, "classify")};
+    ort_prepared *prepared = ort_scope_prepare(scope, self->grid, self->text, ORTHANT_GOAL_SCORE, &job->query);
+    const ort_program *program = self->program = ort_last_pass(prepared)->program;
     add_own_sources(job, self->grid, program);
 
     ort_region_list list = start_list(job, &program->space, ort_reads_lossy(program));
@@ -283,7 +272,7 @@ static void classify_by_script(ort_abstract_job *job) {
     if (job->runner) ORTHANT_DO(scope, score_on_cluster(job, self->text, scores, ort_scope_error(scope)));
     else if (list.is_lossy)
         ORTHANT_DO(scope, ort_score_lossy(program, job->query.threads, scores, ort_scope_error(scope)));
-    else ORTHANT_DO(scope, ort_execute(self->grid, &task, self->results, ort_scope_error(scope)));
+    else ORTHANT_DO(scope, ort_prepared_run(prepared, &task, NULL, ort_scope_error(scope)));
 
     ort_buffer *frontier = ort_scope_buffer(scope);
     if (d < 0) ort_scores_connect(scope, scores, &list);

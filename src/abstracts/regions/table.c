@@ -5,10 +5,8 @@
 
 #include "base/json.h"
 #include "base/sort.h"
-#include "base/threads.h"
-#include "compile/compile.h"
 #include "dataset/provenance.h"
-#include "exec/execute.h"
+#include "exec/prepared.h"
 #include "formats/out/attributes.h"
 #include "write/build_options.h"
 #include "write/table_writer.h"
@@ -194,22 +192,6 @@ static const char *selecting(ort_scope *scope, const ort_region_list *list, cons
     return ort_scope_print(scope, "%sif %s:\n    select('regions', %s)\n", names, condition, fields);
 }
 
-typedef struct reading {
-    ort_dataset *table;
-    const char *query;
-    const ort_query_options *options;
-    const ort_box *window;
-    ort_results *results;
-} reading;
-
-static ort_status run_query(void *context, int thread, ort_error *err) {
-    (void)thread;
-    reading *self = context;
-    ORTHANT_TRY(
-        ort_compile(self->table, self->query, ORTHANT_GOAL_RESULTS, self->options, &self->results->program, err));
-    return ort_execute(self->table, &(ort_task){self->options, self->window}, self->results, err);
-}
-
 static void free_results(void *results) { ort_results_free(results); }
 
 /* A checksum shows that the table is as it was written, and this that it was written for these dimensions. */
@@ -225,11 +207,12 @@ static bool lies_within(const ort_loop_space *space, const ort_kept_region *regi
 static ort_scan read_within(ort_scope *scope, ort_dataset *table, const char *condition, const ort_box *window,
                             const ort_query_options *options, ort_region_list *list) {
     ort_query_options plain = {.memory = options->memory, .threads = options->threads, .no_prune = options->no_prune};
-    reading self = {table, selecting(scope, list, condition), &plain, window};
-    self.results = ort_trap_memory(&scope->trap, calloc(1, sizeof *self.results));
-    ort_scope_defer(scope, free_results, self.results);
-    ORTHANT_DO(scope, ort_run_threads(1, run_query, &self, ort_scope_error(scope)));
-    const ort_result *rows = self.results->items;
+    ort_prepared *query =
+        ort_scope_prepare(scope, table, selecting(scope, list, condition), ORTHANT_GOAL_RESULTS, &plain);
+    ort_results *results = ort_trap_memory(&scope->trap, calloc(1, sizeof *results));
+    ort_scope_defer(scope, free_results, results);
+    ORTHANT_DO(scope, ort_prepared_run(query, &(ort_task){&plain, window}, results, ort_scope_error(scope)));
+    const ort_result *rows = results->items;
     const ort_array *first = rows->fields;
     while (!first->is_column) first++;
     for (const ort_array *column = first; column < rows->fields + rows->field_count; column++)
@@ -251,7 +234,7 @@ static ort_scan read_within(ort_scope *scope, ort_dataset *table, const char *co
             ort_raise(scope, ORTHANT_CORRUPT, "'%s' is damaged: a region lies outside the grid",
                       table->store->location);
     }
-    return self.results->scan;
+    return results->scan;
 }
 
 ort_scan ort_regions_read(ort_scope *scope, ort_dataset *table, const char *condition, const ort_query_options *options,
