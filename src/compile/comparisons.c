@@ -15,11 +15,18 @@ static bool may_round(ort_node *whole, ort_node *real) {
     return ort_is_constant(whole) && fabs((double)whole->value.i) < 0x1p53;
 }
 
+static const struct {
+    ort_map_op on_ints, on_floats;
+} tests[] = {[ORTHANT_LESS] = {ORTHANT_ILT, ORTHANT_FLT},
+             [ORTHANT_AT_MOST] = {ORTHANT_ILE, ORTHANT_FLE},
+             [ORTHANT_GREATER] = {ORTHANT_IGT, ORTHANT_FGT},
+             [ORTHANT_AT_LEAST] = {ORTHANT_IGE, ORTHANT_FGE},
+             [ORTHANT_EQUAL] = {ORTHANT_IEQ, ORTHANT_FEQ}};
+
 static ort_node *compare_scalars(ort_compiler *c, ort_operator op, ort_node *x, ort_node *y) {
-    ort_map_op on_ints = (ort_map_op)(ORTHANT_ILT + (op - ORTHANT_LESS)),
-               on_floats = (ort_map_op)(ORTHANT_FLT + (op - ORTHANT_LESS));
+    ort_map_op on_ints = tests[op].on_ints, on_floats = tests[op].on_floats;
     if (x->type == ORTHANT_STR)
-        return op >= ORTHANT_EQUAL ? MAP(c, on_ints, x, y)
+        return op == ORTHANT_EQUAL ? MAP(c, on_ints, x, y)
                                    : MAP(c, on_ints, MAP(c, ORTHANT_STR_ORDER, x, y), INT(c, 0));
     if (x->type != ORTHANT_FLOAT && y->type != ORTHANT_FLOAT)
         return MAP(c, on_ints, ort_convert(c, x, ORTHANT_INT), ort_convert(c, y, ORTHANT_INT));
@@ -109,7 +116,7 @@ static ort_val compare(ort_compiler *c, ort_operator op, ort_val a, ort_val b) {
                        ort_describe(c, b));
         op = ORTHANT_EQUAL;
     }
-    if (a->clock || b->clock) return ort_compare_times(c, op, a, b);
+    if (a->clock || b->clock) return ort_compare_times(c, tests[op].on_floats, a, b);
     if (ort_is_number(a) && ort_is_number(b) && ort_compare_as_float32(a, b))
         return ort_scalar_value(c, compare_scalars(c, op, ort_as_float32(c, a), ort_as_float32(c, b)), NULL);
     if (ort_is_scalar(a) && ort_is_scalar(b) && ort_is_text(a) == ort_is_text(b))

@@ -226,7 +226,7 @@ ort_val ort_cell_field(ort_compiler *c, ort_val cell, const char *name); /* NULL
 /* at, nearest, interp or shift, on a cell or the row; NULL for another method. */
 ort_val ort_move_cell(ort_compiler *c, ort_val cell, const char *method, const ort_call *call);
 ort_val ort_time_field(ort_compiler *c, ort_val time, const char *field);
-ort_val ort_compare_times(ort_compiler *c, ort_operator op, ort_val a, ort_val b); /* one may be a period */
+ort_val ort_compare_times(ort_compiler *c, ort_map_op test, ort_val a, ort_val b); /* one may be a period */
 size_t ort_spell_dimension(ort_compiler *c, const char *name);                     /* NULL: time */
 void ort_choose_loop(ort_compiler *c);
 void ort_plan_grid_results(ort_compiler *c);

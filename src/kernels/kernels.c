@@ -7,13 +7,6 @@
 
 #include "kernels/each_isa/isa.h"
 
-const ort_map_info ort_map_ops[ORTHANT_MAP_OP_COUNT] = {
-#define X(name, type, operands, costly, mirror) \
-    [ORTHANT_##name] = {#name, ORTHANT_##type, operands, costly, ORTHANT_##mirror},
-    ORTHANT_MAP_OPS(X)
-#undef X
-};
-
 static ort_kernels baseline, best;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
 

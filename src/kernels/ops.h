@@ -4,47 +4,47 @@
 
 #include "base/types.h"
 
-/* X(name, result type, operands, costly, the operation that gives the same with its operands swapped) */
+/* X(name, result type, operands, traits...). plan/ops.h says what each trait means, and none is required. The order of
+ * the rows means nothing, but the names are hashed into stored fingerprints. */
 /* clang-format off */
 #define ORTHANT_MAP_OPS(X) \
-    X(FADD, FLOAT, 2, 0, FADD) X(FSUB, FLOAT, 2, 0, NONE) X(FMUL, FLOAT, 2, 0, FMUL) \
-    X(FDIV, FLOAT, 2, 0, NONE) X(FFLOORDIV, FLOAT, 2, 1, NONE) X(FMOD, FLOAT, 2, 1, NONE) \
-    X(FMIN, FLOAT, 2, 0, NONE) X(FMAX, FLOAT, 2, 0, NONE) X(FNEG, FLOAT, 1, 0, NONE) \
-    X(FABS, FLOAT, 1, 0, NONE) X(FLOOR, FLOAT, 1, 0, NONE) X(CEIL, FLOAT, 1, 0, NONE) \
-    X(RINT, FLOAT, 1, 0, NONE) X(SQRT, FLOAT, 1, 0, NONE) \
-    X(FLT, BOOL, 2, 0, FGT) X(FLE, BOOL, 2, 0, FGE) X(FGT, BOOL, 2, 0, FLT) \
-    X(FGE, BOOL, 2, 0, FLE) X(FEQ, BOOL, 2, 0, FEQ) X(FNE, BOOL, 2, 0, FNE) \
-    X(ILT, BOOL, 2, 0, IGT) X(ILE, BOOL, 2, 0, IGE) X(IGT, BOOL, 2, 0, ILT) \
-    X(IGE, BOOL, 2, 0, ILE) X(IEQ, BOOL, 2, 0, IEQ) X(INE, BOOL, 2, 0, INE) \
-    X(MIXED_ORDER, FLOAT, 2, 0, NONE) /* compares an int with a float exactly: -1, 0, 1 or NaN */ \
-    X(IADD, INT, 2, 0, IADD) X(ISUB, INT, 2, 0, NONE) X(IMUL, INT, 2, 0, IMUL) \
-    X(IFLOORDIV, INT, 2, 1, NONE) X(IMOD, INT, 2, 1, NONE) X(IPOW, INT, 2, 1, NONE) \
-    X(IMIN, INT, 2, 0, IMIN) X(IMAX, INT, 2, 0, IMAX) X(IABS, INT, 1, 0, NONE) \
-    X(IAND, INT, 2, 0, IAND) X(IOR, INT, 2, 0, IOR) X(IXOR, INT, 2, 0, IXOR) \
-    X(SHL, INT, 2, 0, NONE) X(SHR, INT, 2, 0, NONE) \
-    X(CHOOSE, INT, 2, 0, NONE) /* the binomial coefficient, or INT64_MAX if it is larger */ \
-    X(AND, BOOL, 2, 0, AND) X(OR, BOOL, 2, 0, OR) X(XOR, BOOL, 2, 0, XOR) X(NOT, BOOL, 1, 0, NONE) \
-    X(SELECT, INT, 3, 0, NONE) /* a ? b : c, of any 64-bit type */ X(SELECT_BOOL, BOOL, 3, 0, NONE) \
-    X(BOOL_TO_INT, INT, 1, 0, NONE) X(INDEX_TO_INT, INT, 1, 0, NONE) \
-    X(INT_TO_FLOAT, FLOAT, 1, 0, NONE) X(FLOAT_TO_INT, INT, 1, 0, NONE) \
-    X(FAULT, INT, 3, 0, NONE) /* (failed, site, detail): an error code if `failed`, else 0 */ \
-    X(FIRST_FAULT, INT, 2, 0, NONE) \
-    X(STR_ORDER, INT, 2, 1, NONE) X(STR_CONTAINS, BOOL, 2, 1, NONE) X(STR_LENGTH, INT, 1, 1, NONE) \
-    X(LOOKUP, INT, 2, 0, NONE) /* (position, table): the table's item, of any 64-bit type */ \
-    X(BISECT, INT, 2, 1, NONE) /* (float, table): Python's bisect_right */ \
-    X(FIND, INT, 2, 1, NONE)   /* (int or str, sorted table): its position, or -1 */ \
-    X(SEARCH, INT, 2, 1, NONE) X(SHARE, FLOAT, 2, 1, NONE) /* SEARCH to RECALENDAR work on axes and dates */ \
-    X(MOMENT, FLOAT, 2, 1, NONE) X(DATE_PART, INT, 2, 1, NONE) \
-    X(PERIOD, FLOAT, 2, 1, NONE) X(RECALENDAR, FLOAT, 2, 1, NONE) \
-    X(NORM2, FLOAT, 2, 0, NONE) X(NORM3, FLOAT, 3, 0, NONE) X(MASS, FLOAT, 4, 0, NONE) \
-    X(DELTA_PHI, FLOAT, 2, 0, NONE) \
-    X(EXP, FLOAT, 1, 1, NONE) X(LOG, FLOAT, 1, 1, NONE) X(LOG10, FLOAT, 1, 1, NONE) \
-    X(SIN, FLOAT, 1, 1, NONE) X(COS, FLOAT, 1, 1, NONE) X(TAN, FLOAT, 1, 1, NONE) \
-    X(ASIN, FLOAT, 1, 1, NONE) X(ACOS, FLOAT, 1, 1, NONE) X(ATAN, FLOAT, 1, 1, NONE) \
-    X(SINH, FLOAT, 1, 1, NONE) X(COSH, FLOAT, 1, 1, NONE) X(TANH, FLOAT, 1, 1, NONE) \
-    X(ASINH, FLOAT, 1, 1, NONE) X(ATAN2, FLOAT, 2, 1, NONE) X(HYPOT, FLOAT, 2, 1, NONE) \
-    X(ACOSH, FLOAT, 1, 1, NONE) X(ATANH, FLOAT, 1, 1, NONE) X(ERF, FLOAT, 1, 1, NONE) \
-    X(FPOW, FLOAT, 2, 1, NONE) X(TO_FLOAT32, FLOAT, 1, 0, NONE) /* the nearest float32 */
+    X(FADD, FLOAT, 2, KEEPS_NAN, MIRROR(FADD)) X(FSUB, FLOAT, 2, KEEPS_NAN) X(FMUL, FLOAT, 2, KEEPS_NAN, MIRROR(FMUL)) \
+    X(FDIV, FLOAT, 2, KEEPS_NAN) X(FFLOORDIV, FLOAT, 2, COSTLY) X(FMOD, FLOAT, 2, COSTLY) \
+    X(FMIN, FLOAT, 2, KEEPS_NAN) X(FMAX, FLOAT, 2, KEEPS_NAN) X(FNEG, FLOAT, 1, KEEPS_NAN) \
+    X(FABS, FLOAT, 1, KEEPS_NAN) X(FLOOR, FLOAT, 1, KEEPS_NAN) X(CEIL, FLOAT, 1, KEEPS_NAN) \
+    X(RINT, FLOAT, 1, KEEPS_NAN) X(SQRT, FLOAT, 1, KEEPS_NAN) \
+    X(FLT, BOOL, 2, MIRROR(FGT), TESTS(FLOAT, LT)) X(FLE, BOOL, 2, MIRROR(FGE), TESTS(FLOAT, LT | EQ)) \
+    X(FGT, BOOL, 2, MIRROR(FLT), TESTS(FLOAT, GT)) X(FGE, BOOL, 2, MIRROR(FLE), TESTS(FLOAT, GT | EQ)) \
+    X(FEQ, BOOL, 2, MIRROR(FEQ), TESTS(FLOAT, EQ)) X(FNE, BOOL, 2, MIRROR(FNE), TESTS(FLOAT, NE)) \
+    X(ILT, BOOL, 2, MIRROR(IGT), TESTS(INT, LT)) X(ILE, BOOL, 2, MIRROR(IGE), TESTS(INT, LT | EQ)) \
+    X(IGT, BOOL, 2, MIRROR(ILT), TESTS(INT, GT)) X(IGE, BOOL, 2, MIRROR(ILE), TESTS(INT, GT | EQ)) \
+    X(IEQ, BOOL, 2, MIRROR(IEQ), TESTS(INT, EQ)) X(INE, BOOL, 2, MIRROR(INE), TESTS(INT, NE)) \
+    X(MIXED_ORDER, FLOAT, 2) /* compares an int with a float exactly: -1, 0, 1 or NaN */ \
+    X(IADD, INT, 2, MIRROR(IADD)) X(ISUB, INT, 2) X(IMUL, INT, 2, MIRROR(IMUL)) \
+    X(IFLOORDIV, INT, 2, COSTLY) X(IMOD, INT, 2, COSTLY) X(IPOW, INT, 2, COSTLY) \
+    X(IMIN, INT, 2, MIRROR(IMIN)) X(IMAX, INT, 2, MIRROR(IMAX)) X(IABS, INT, 1) \
+    X(IAND, INT, 2, MIRROR(IAND)) X(IOR, INT, 2, MIRROR(IOR)) X(IXOR, INT, 2, MIRROR(IXOR)) \
+    X(SHL, INT, 2) X(SHR, INT, 2) X(CHOOSE, INT, 2) /* the binomial coefficient, or INT64_MAX if it is larger */ \
+    X(AND, BOOL, 2, MIRROR(AND)) X(OR, BOOL, 2, MIRROR(OR)) X(XOR, BOOL, 2, MIRROR(XOR)) X(NOT, BOOL, 1) \
+    X(SELECT, INT, 3) /* a ? b : c, of any 64-bit type */ X(SELECT_BOOL, BOOL, 3) \
+    X(BOOL_TO_INT, INT, 1) X(INDEX_TO_INT, INT, 1) X(INT_TO_FLOAT, FLOAT, 1) X(FLOAT_TO_INT, INT, 1) \
+    X(FAULT, INT, 3) /* (failed, site, detail): an error code if `failed`, else 0 */ X(FIRST_FAULT, INT, 2) \
+    X(STR_ORDER, INT, 2, COSTLY) X(STR_CONTAINS, BOOL, 2, COSTLY) X(STR_LENGTH, INT, 1, COSTLY) \
+    X(LOOKUP, INT, 2, HOLDS(TABLE))         /* (position, table): the table's item, of any 64-bit type */ \
+    X(BISECT, INT, 2, COSTLY, HOLDS(TABLE)) /* (float, table): Python's bisect_right */ \
+    X(FIND, INT, 2, COSTLY, HOLDS(TABLE))   /* (int or str, sorted table): its position, or -1 */ \
+    /* These six work on axes and dates: see coordinates.h. */ \
+    X(SEARCH, INT, 2, COSTLY, HOLDS(SEARCH)) X(SHARE, FLOAT, 2, COSTLY, HOLDS(SEARCH)) \
+    X(MOMENT, FLOAT, 2, COSTLY, HOLDS(CLOCK)) X(DATE_PART, INT, 2, COSTLY) \
+    X(PERIOD, FLOAT, 2, COSTLY) X(RECALENDAR, FLOAT, 2, COSTLY) \
+    X(NORM2, FLOAT, 2, KEEPS_NAN) X(NORM3, FLOAT, 3) X(MASS, FLOAT, 4) X(DELTA_PHI, FLOAT, 2) \
+    X(EXP, FLOAT, 1, COSTLY, RISES) X(LOG, FLOAT, 1, COSTLY, RISES) X(LOG10, FLOAT, 1, COSTLY, RISES) \
+    X(SIN, FLOAT, 1, COSTLY) X(COS, FLOAT, 1, COSTLY) X(TAN, FLOAT, 1, COSTLY) \
+    X(ASIN, FLOAT, 1, COSTLY) X(ACOS, FLOAT, 1, COSTLY) X(ATAN, FLOAT, 1, COSTLY, RISES) \
+    X(SINH, FLOAT, 1, COSTLY, RISES) X(COSH, FLOAT, 1, COSTLY) X(TANH, FLOAT, 1, COSTLY, RISES) \
+    X(ASINH, FLOAT, 1, COSTLY, RISES) X(ATAN2, FLOAT, 2, COSTLY) X(HYPOT, FLOAT, 2, COSTLY) \
+    X(ACOSH, FLOAT, 1, COSTLY) X(ATANH, FLOAT, 1, COSTLY) X(ERF, FLOAT, 1, COSTLY) \
+    X(FPOW, FLOAT, 2, COSTLY) X(TO_FLOAT32, FLOAT, 1, KEEPS_NAN) /* the nearest float32 */
 
 typedef enum ort_map_op {
     ORTHANT_NONE,
@@ -56,16 +56,6 @@ typedef enum ort_map_op {
 /* clang-format on */
 
 enum { ORTHANT_MAX_OPERANDS = 4 };
-
-typedef struct ort_map_info {
-    const char *name;
-    ort_type type;
-    int operands;
-    bool costly; /* slow enough that it pays to compute it only for the rows that need it */
-    ort_map_op mirror;
-} ort_map_info;
-
-extern const ort_map_info ort_map_ops[ORTHANT_MAP_OP_COUNT];
 
 /* A constant table, never empty: the last operand of the operations LOOKUP, BISECT and FIND. */
 typedef struct ort_lookup_table {

@@ -4,13 +4,13 @@
 #include "plan/graph.h"
 
 static ort_type result_type(ort_map_op op, ort_node *const *args) {
-    return op == ORTHANT_SELECT ? args[1]->type : ort_map_ops[op].type;
+    return op == ORTHANT_SELECT ? args[1]->type : ort_ops[op].type;
 }
 
 /* The kernels themselves fold, so a constant has the bits that a row would. */
 static ort_node *fold(ort_graph *g, ort_map_op op, ort_node *const *args) {
     const void *operands[ORTHANT_MAX_OPERANDS];
-    for (int i = 0; i < ort_map_ops[op].operands; i++) {
+    for (int i = 0; i < ort_ops[op].operands; i++) {
         if (!ort_is_constant(args[i])) return NULL;
         operands[i] = &args[i]->value;
     }
@@ -82,7 +82,7 @@ static ort_node *hoist(ort_graph *g, const ort_node *model, bool narrowed, bool 
     enum { MOST_LAYERS = 24 }; /* a list that is cut again and again has a layer for each time */
     ort_node inner, *positions = depth < MOST_LAYERS ? peel(model, &inner) : NULL;
     if (!positions) return NULL;
-    bool costly = ort_map_ops[model->op].costly;
+    bool costly = ort_ops[model->op].costly;
     ort_reach reach = positions->reach;
     picked |= reach == ORTHANT_PICKS;
     narrowed = reach != ORTHANT_REPEATS && (narrowed || costly || reach != ORTHANT_SKIMS);
@@ -102,15 +102,15 @@ ort_node *ort_apply(ort_graph *g, ort_node *domain, ort_map_op op, ort_node *con
     if (ort_common_axis(operands)) model.domain = domain = g->rows;
     /* AND and OR keep their order, in which the second operand may go unread. */
     bool lazy = op == ORTHANT_AND || op == ORTHANT_OR;
-    if (ort_map_ops[op].mirror && ort_is_constant(args[0])) {
-        op = ort_map_ops[op].mirror;
+    if (ort_ops[op].mirror && ort_is_constant(args[0])) {
+        op = ort_ops[op].mirror;
         model.op = (int)op;
         args[0] = operands[1];
         args[1] = operands[0];
     }
     if ((node = simplify(g, domain, op, args[0], args[1], args[2]))) return node;
-    for (int i = 0; i < ort_map_ops[op].operands; i++) args[i] = ort_lift(g, args[i], domain);
-    if (!lazy && ort_map_ops[op].mirror == op && !ort_is_constant(args[1])) {
+    for (int i = 0; i < ort_ops[op].operands; i++) args[i] = ort_lift(g, args[i], domain);
+    if (!lazy && ort_ops[op].mirror == op && !ort_is_constant(args[1])) {
         ort_node swapped = model;
         swapped.args[0] = args[1];
         swapped.args[1] = args[0];

@@ -5,20 +5,15 @@
 #include "base/format.h"
 #include "plan/program.h"
 
-static const char *const op_names[] = {"constant", "column",      "state",  "row_number", "axis",         "variable",
-                                       "cell_at",  "place",       "gather", "gather_sum", "four_vectors", "mass_of_sum",
-                                       "position", "count",       "rows",   "filter",     "expand",       "parent",
-                                       "span",     "combination", "sort",   "chain",      "chain_length", "offsets",
-                                       "nest",     "reduce"};
-_Static_assert(ORTHANT_COUNT(op_names) == ORTHANT_REDUCE - ORTHANT_CONSTANT + 1, "a name for each operation");
-
 static const char *const reduction_names[ORTHANT_REDUCTION_COUNT] = {
-    "sum",   "sum",   "product", "product", "min",    "max",   "first_fault",
-    "first", "first", "argmin",  "argmax",  "argmin", "argmax"};
+    [ORTHANT_REDUCE_FSUM] = "sum",          [ORTHANT_REDUCE_ISUM] = "sum",       [ORTHANT_REDUCE_FPROD] = "product",
+    [ORTHANT_REDUCE_IPROD] = "product",     [ORTHANT_REDUCE_FMIN] = "min",       [ORTHANT_REDUCE_FMAX] = "max",
+    [ORTHANT_REDUCE_FAULT] = "first_fault", [ORTHANT_REDUCE_FIRST] = "first",    [ORTHANT_REDUCE_FIRST_BOOL] = "first",
+    [ORTHANT_REDUCE_FARGMIN] = "argmin",    [ORTHANT_REDUCE_FARGMAX] = "argmax", [ORTHANT_REDUCE_IARGMIN] = "argmin",
+    [ORTHANT_REDUCE_IARGMAX] = "argmax"};
 
 const char *ort_operation_name(const ort_node *node) {
-    if (node->op == ORTHANT_REDUCE) return reduction_names[node->value.i];
-    return ort_is_map(node) ? ort_map_ops[node->op].name : op_names[node->op - ORTHANT_CONSTANT];
+    return node->op == ORTHANT_REDUCE ? reduction_names[node->value.i] : ort_ops[node->op].name;
 }
 
 static void add_quoted(ort_buffer *out, const char *text, size_t size) {
@@ -48,13 +43,11 @@ static void add_node(const ort_program *program, const ort_node *node, ort_buffe
     add_operand(out, "", node);
     ort_buffer_print(out, " = ");
     for (; *name; name++) ort_buffer_print(out, "%c", tolower((uint8_t)*name));
-    if (node->op == ORTHANT_COLUMN || node->op == ORTHANT_STATE || node->op == ORTHANT_CELL_AT)
-        add_stream(program, &program->streams[node->value.i], out);
+    if (ort_reads_stream(node)) add_stream(program, &program->streams[node->value.i], out);
     if (node->op == ORTHANT_COMBINATION)
         ort_buffer_print(out, " %d of %d:", (int)(node->value.i % 256) + 1, (int)(node->value.i / 256));
-    bool has_pointer = node->op >= ORTHANT_SEARCH && node->op <= ORTHANT_MOMENT;
-    bool has_table = node->op >= ORTHANT_LOOKUP && node->op <= ORTHANT_FIND;
-    for (int i = 0; i < (has_table || has_pointer ? 1 : ORTHANT_MAX_OPERANDS) && node->args[i]; i++)
+    bool has_table = ort_ops[node->op].payload == ORTHANT_HOLDS_TABLE;
+    for (int i = 0; i < (ort_holds_pointer(node->op) ? 1 : ORTHANT_MAX_OPERANDS) && node->args[i]; i++)
         add_operand(out, i ? ", " : " ", node->args[i]);
     if (has_table) ort_buffer_print(out, ", a table of %zu", ((const ort_lookup_table *)node->args[1]->value.p)->count);
     if (node->domain) add_operand(out, " over ", node->domain);

@@ -11,38 +11,7 @@
 #pragma once
 
 #include "kernels/kernels.h"
-
-/* These follow the element-wise operations of kernels/ops.h. */
-typedef enum ort_op {
-    ORTHANT_CONSTANT = ORTHANT_MAP_OP_COUNT, /* `value`; it has no domain */
-    ORTHANT_COLUMN,                          /* the values of stream number `value` */
-    ORTHANT_STATE,                           /* their ort_state */
-    ORTHANT_ROW_NUMBER,                      /* on a grid, the position in C order */
-    ORTHANT_AXIS,         /* the index along dimension number `value`. In a finished plan these two are columns */
-    ORTHANT_VARIABLE,     /* a variable of a grid, at indices that each change along one dimension */
-    ORTHANT_CELL_AT,      /* (positions in C order, or -1): the variable of stream number `value` there */
-    ORTHANT_PLACE,        /* 0, 1, 2, ... within the batch */
-    ORTHANT_GATHER,       /* (values, positions) */
-    ORTHANT_GATHER_SUM,   /* (values, two or three sets of positions) */
-    ORTHANT_FOUR_VECTORS, /* (energy, px, py, pz), interleaved */
-    ORTHANT_MASS_OF_SUM,  /* (four-vectors, two or three sets of positions) */
-    ORTHANT_POSITION,     /* (ints) as positions in the pool */
-    ORTHANT_COUNT_OF,     /* (offsets): the length of each segment */
-
-    ORTHANT_ROWS,
-    ORTHANT_FILTER, /* (mask) */
-    ORTHANT_EXPAND, /* (counts) */
-
-    ORTHANT_PARENT,       /* the position of each item's parent */
-    ORTHANT_SPAN,         /* (the parents' starts) plus each item's rank among its siblings */
-    ORTHANT_COMBINATION,  /* (starts, lengths): member `value % 256` of each combination of `value / 256` */
-    ORTHANT_SORT,         /* (keys, offsets): positions that sort each segment, downwards if `value` */
-    ORTHANT_CHAIN,        /* (links in the pool, starts, lengths, firsts): the positions along each chain */
-    ORTHANT_CHAIN_LENGTH, /* the same operands */
-    ORTHANT_OFFSETS,      /* where each item's children start in the pool; one entry more than items */
-    ORTHANT_NEST,         /* (offsets, the offsets above them): the same for grandchildren */
-    ORTHANT_REDUCE,       /* (values, owners), by the ort_reduction in `value` */
-} ort_op;
+#include "plan/ops.h"
 
 /* What positions do to the items of their pool, which decides where work is cheapest. */
 typedef enum ort_reach {
@@ -91,11 +60,10 @@ typedef struct ort_graph {
     bool past_limit;
 } ort_graph;
 
-static inline bool ort_is_map(const ort_node *node) { return node->op < ORTHANT_MAP_OP_COUNT; }
+static inline bool ort_is_map(const ort_node *node) { return ort_ops[node->op].class == ORTHANT_CLASS_MAP; }
 static inline bool ort_is_constant(const ort_node *node) { return node->op == ORTHANT_CONSTANT; }
-static inline bool ort_is_domain(const ort_node *node) {
-    return node->op >= ORTHANT_ROWS && node->op <= ORTHANT_EXPAND;
-}
+static inline bool ort_is_domain(const ort_node *node) { return ort_ops[node->op].class == ORTHANT_CLASS_DOMAIN; }
+static inline bool ort_reads_stream(const ort_node *node) { return ort_ops[node->op].payload == ORTHANT_HOLDS_STREAM; }
 static inline bool ort_is_int(const ort_node *node, int64_t value) {
     return ort_is_constant(node) && node->value.i == value;
 }

@@ -86,8 +86,8 @@ static ort_node *gather(ort_graph *g, ort_node *x, ort_node *positions) {
 /* Whether `x` holds costly work that only its one user needs. */
 static bool worth_sinking(const ort_node *x, int depth) {
     if (!ort_is_map(x) || x->axis || x->uses > 1 || !depth) return false;
-    bool worth = ort_map_ops[x->op].costly;
-    for (int i = 0; i < ort_map_ops[x->op].operands; i++) worth = worth || worth_sinking(x->args[i], depth - 1);
+    bool worth = ort_ops[x->op].costly;
+    for (int i = 0; i < ort_ops[x->op].operands; i++) worth = worth || worth_sinking(x->args[i], depth - 1);
     return worth;
 }
 
@@ -96,7 +96,7 @@ static ort_node *sink(ort_graph *g, const ort_node *x, ort_node *positions) {
     enum { LOOK_AHEAD = 6 };
     if (positions->reach > ORTHANT_SKIMS || !worth_sinking(x, LOOK_AHEAD)) return gather(g, x->rewritten, positions);
     ort_node model = {x->op, x->type, .domain = positions->domain};
-    for (int i = 0; i < ort_map_ops[x->op].operands; i++) model.args[i] = sink(g, x->args[i], positions);
+    for (int i = 0; i < ort_ops[x->op].operands; i++) model.args[i] = sink(g, x->args[i], positions);
     return ort_graph_node(g, &model);
 }
 

@@ -10,7 +10,7 @@ static void compute_table(const ort_node *node, uint8_t *out) {
     ort_scalar constants[ORTHANT_MAX_OPERANDS][BLOCK];
     const void *operands[ORTHANT_MAX_OPERANDS];
     for (size_t start = 0; start < node->steps; start += BLOCK) {
-        for (int i = 0; i < ort_map_ops[node->op].operands; i++) {
+        for (int i = 0; i < ort_ops[node->op].operands; i++) {
             const ort_node *arg = node->args[i];
             if (ort_is_constant(arg) && !start) kernels->broadcast(BLOCK, arg->type, arg->value, constants[i]);
             operands[i] = ort_is_constant(arg) ? (const void *)constants[i]

@@ -17,7 +17,7 @@ static double apply(ort_map_op op, double a, double b, double c) {
 /* For an operation whose extremes lie at the corners. The kernels are a few ulp off, and keep the sign. */
 static ort_interval at_corners(ort_map_op op, ort_interval a, ort_interval b, ort_interval c) {
     double low = INFINITY, high = -INFINITY;
-    for (int corner = 0; corner < 1 << ort_map_ops[op].operands; corner++) {
+    for (int corner = 0; corner < 1 << ort_ops[op].operands; corner++) {
         double x = apply(op, corner & 1 ? a.high.f : a.low.f, corner & 2 ? b.high.f : b.low.f,
                          corner & 4 ? c.high.f : c.low.f);
         if (!isfinite(x)) return ort_interval_of_any(ORTHANT_FLOAT);
@@ -93,7 +93,7 @@ static bool passes_nan_on(int op) {
 }
 
 bool ort_cell_interval(const ort_node *node, const ort_interval *operands, ort_interval *out) {
-    int count = ort_map_ops[node->op].operands;
+    int count = ort_ops[node->op].operands;
     bool has_nan = false;
     for (int i = 0; i < count; i++) {
         ort_interval x = operands[i];

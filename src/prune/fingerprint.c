@@ -63,13 +63,13 @@ static uint64_t of_values(ort_type type, const void *values, size_t first, size_
 
 /* What the second operand points to, for the operations in which it is an address; else 0. */
 static uint64_t of_pointee(const ort_node *node) {
-    if (node->op < ORTHANT_LOOKUP || node->op > ORTHANT_MOMENT) return 0;
+    if (!ort_holds_pointer(node->op)) return 0;
     const void *pointee = node->args[1]->value.p;
-    if (node->op == ORTHANT_MOMENT) {
+    if (ort_ops[node->op].payload == ORTHANT_HOLDS_CLOCK) {
         const ort_clock *clock = pointee;
         return HASH(clock->calendar, clock->months, bits_of(clock->seconds), bits_of(clock->origin));
     }
-    if (node->op >= ORTHANT_SEARCH) {
+    if (ort_ops[node->op].payload == ORTHANT_HOLDS_SEARCH) {
         const ort_axis_search *search = pointee;
         return HASH(search->mode, search->is_longitude, bits_of(search->tolerance),
                     ort_hash_bytes(search->steps, search->count * sizeof *search->steps));
@@ -79,17 +79,13 @@ static uint64_t of_pointee(const ort_node *node) {
     return of_values(of_strings ? ORTHANT_STR : ORTHANT_INT, table->items, 0, table->count);
 }
 
-static bool reads_stream(const ort_node *node) {
-    return node->op == ORTHANT_COLUMN || node->op == ORTHANT_STATE || node->op == ORTHANT_CELL_AT;
-}
-
 static uint64_t of_text(const char *text) { return ort_hash_bytes(text, strlen(text)); }
 
 /* Fingerprints are stored, and the numbers of operations differ between releases. So an operation counts by name. */
 static uint64_t of_operation(const ort_program *program, const ort_node *node) {
     uint64_t detail = node->op == ORTHANT_REDUCE ? 0 : (uint64_t)node->value.i;
     if (ort_is_constant(node) && node->type == ORTHANT_STR) detail = ort_string_hash(node->value.s);
-    if (reads_stream(node)) {
+    if (ort_reads_stream(node)) {
         const ort_program_stream *stream = &program->streams[node->value.i];
         /* A collection takes its lengths from whichever of its columns the query names first. */
         const char *name = stream->column && !ort_stream_holds_lengths(stream) ? stream->column->name : "";
@@ -152,15 +148,15 @@ static uint64_t compute(ort_fingerprinter *f, const ort_node *node, uint64_t own
     if (node->op == ORTHANT_ROWS) return of_rows(f);
     if (node->op == ORTHANT_GATHER && node->args[1]->lifts) return of_node(f, node->args[0]);
     /* A fault counts by its condition alone: the rest says where in the query it is. */
-    bool first_only = node->op == ORTHANT_FAULT || (node->op >= ORTHANT_LOOKUP && node->op <= ORTHANT_MOMENT);
+    bool first_only = node->op == ORTHANT_FAULT || ort_holds_pointer(node->op);
     uint64_t args[ORTHANT_MAX_OPERANDS] = {0};
     for (int i = 0; i < (first_only ? 1 : ORTHANT_MAX_OPERANDS); i++) args[i] = of_node(f, node->args[i]);
-    if (ort_is_map(node) && (int)ort_map_ops[node->op].mirror == node->op)
+    if ((int)ort_ops[node->op].mirror == node->op)
         return HASH(own, ORTHANT_MIN(args[0], args[1]), ORTHANT_MAX(args[0], args[1]));
     bool follows_operands = ort_is_map(node) || node->op == ORTHANT_GATHER;
     return HASH(own, ort_hash_bytes(args, sizeof args), follows_operands ? 0 : of_node(f, node->domain),
                 follows_operands ? 0 : of_node(f, node->pool),
-                f->box && reads_stream(node) ? of_data(f, (int)node->value.i) : 0);
+                f->box && ort_reads_stream(node) ? of_data(f, (int)node->value.i) : 0);
 }
 
 static uint64_t of_node(ort_fingerprinter *f, const ort_node *node) {

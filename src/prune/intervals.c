@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "plan/ops.h"
+
 static ort_interval floats(double low, double high, bool may_be_nan) {
     return (ort_interval){{.f = low}, {.f = high}, may_be_nan};
 }
@@ -37,22 +39,16 @@ ort_interval ort_interval_widen(ort_interval x, double error) {
     return floats(x.low.f - error, x.high.f + error, x.may_be_nan);
 }
 
-/* `which` counts from "less", as the comparisons of both types do. */
-static ort_interval compare(int which, ort_type type, ort_interval a, ort_interval b) {
+static ort_interval compare(unsigned true_if, ort_type type, ort_interval a, ort_interval b) {
     bool nan = a.may_be_nan || b.may_be_nan, numbers = type != ORTHANT_FLOAT || (!only_nan(a) && !only_nan(b)),
          hashed = type == ORTHANT_STR;
     int lowest = ort_scalar_compare(hashed ? ORTHANT_INT : type, a.low, b.high),
         highest = ort_scalar_compare(hashed ? ORTHANT_INT : type, a.high, b.low);
     bool less = numbers && (lowest < 0 || hashed), more = numbers && highest > 0,
          equal = numbers && lowest <= 0 && highest >= 0;
-    switch (ORTHANT_FLT + which) {
-    case ORTHANT_FLT: return truth(equal || more || nan, less);
-    case ORTHANT_FLE: return truth(more || nan, less || equal);
-    case ORTHANT_FGT: return truth(less || equal || nan, more);
-    case ORTHANT_FGE: return truth(less || nan, equal || more);
-    case ORTHANT_FEQ: return truth(less || more || nan, equal);
-    default: return truth(equal, less || more || nan);
-    }
+    unsigned outcomes =
+        less * ORTHANT_IF_LESS | equal * ORTHANT_IF_EQUAL | more * ORTHANT_IF_GREATER | nan * ORTHANT_IF_NAN;
+    return truth(outcomes & ~true_if, outcomes & true_if);
 }
 
 /* For operations that rise or fall with each operand, the extremes lie at the corners. */
@@ -97,17 +93,10 @@ static ort_interval on_floats(ort_map_op op, ort_interval a, ort_interval b) {
     case ORTHANT_SQRT: return floats(sqrt(fmax(a.low.f, 0)), sqrt(fmax(a.high.f, 0)), a.may_be_nan || a.low.f < 0);
     case ORTHANT_NORM2: return at_corners(op, magnitude(a), magnitude(b));
     case ORTHANT_COSH: return outward(at_corners(op, magnitude(a), a));
-    case ORTHANT_LOG:
-    case ORTHANT_LOG10:
-    case ORTHANT_EXP:
-    case ORTHANT_ATAN:
-    case ORTHANT_SINH:
-    case ORTHANT_TANH:
-    case ORTHANT_ASINH: return outward(at_corners(op, a, a));
     case ORTHANT_FPOW: return a.low.f > 0 ? outward(at_corners(op, a, b)) : any;
     case ORTHANT_SIN:
     case ORTHANT_COS: return outward(floats(-1, 1, a.may_be_nan || has_infinity(a)));
-    default: return any;
+    default: return ort_ops[op].rises ? outward(at_corners(op, a, a)) : any;
     }
 }
 
@@ -197,23 +186,18 @@ static ort_interval look_up(const ort_lookup_table *table, ort_type type, ort_in
     return range;
 }
 
-static bool keeps_nan(ort_map_op op) {
-    return (op >= ORTHANT_FADD && op <= ORTHANT_FDIV) || (op >= ORTHANT_FMIN && op <= ORTHANT_SQRT) ||
-           op == ORTHANT_NORM2 || op == ORTHANT_TO_FLOAT32;
-}
-
 ort_interval ort_interval_apply(ort_map_op op, ort_type type, ort_type operand_type, const ort_interval *operands) {
-    ort_interval a = operands[0], b = operands[ort_map_ops[op].operands > 1];
+    ort_interval a = operands[0], b = operands[ort_ops[op].operands > 1];
     if (op == ORTHANT_SELECT || op == ORTHANT_SELECT_BOOL)
         return a.low.i ? b : !a.high.i ? operands[2] : ort_interval_union(type, b, operands[2]);
     if (op == ORTHANT_FIND) return find_in(b.low.p, operand_type, a);
     if (op == ORTHANT_LOOKUP) return look_up(b.low.p, type, a);
-    if (op >= ORTHANT_FLT && op <= ORTHANT_FNE) return compare((int)(op - ORTHANT_FLT), ORTHANT_FLOAT, a, b);
-    if (op >= ORTHANT_ILT && op <= ORTHANT_INE) return compare((int)(op - ORTHANT_ILT), operand_type, a, b);
+    if (ort_ops[op].true_if)
+        return compare(ort_ops[op].true_if, ort_ops[op].compared == ORTHANT_FLOAT ? ORTHANT_FLOAT : operand_type, a, b);
     if (operand_type != ORTHANT_FLOAT) return on_ints(op, type, a, b);
     if (op == ORTHANT_FLOAT_TO_INT && !a.may_be_nan && a.low.f >= -0x1p63 && a.high.f < 0x1p63)
         return ort_ints_between((int64_t)a.low.f, (int64_t)a.high.f);
     if (type != ORTHANT_FLOAT) return ort_interval_of_any(type);
     if (!only_nan(a) && !only_nan(b)) return on_floats(op, a, b);
-    return keeps_nan(op) ? floats(INFINITY, -INFINITY, true) : ort_interval_of_any(type);
+    return ort_ops[op].keeps_nan ? floats(INFINITY, -INFINITY, true) : ort_interval_of_any(type);
 }

@@ -56,11 +56,10 @@ static ort_between items_of(const sharing *job, const ort_node *domain) {
 static void apply_cuts(const sharing *job, const ort_node *mask, const ort_node *column, ort_interval *range) {
     if (mask->op == ORTHANT_AND)
         for (int i = 0; i < 2; i++) apply_cuts(job, mask->args[i], column, range);
-    if (mask->op < ORTHANT_FLT || mask->op > ORTHANT_FGE || !ort_is_constant(mask->args[1]) ||
-        filtered_column(job, mask->args[0]) != column)
+    if (!ort_is_cut(mask->op) || !ort_is_constant(mask->args[1]) || filtered_column(job, mask->args[0]) != column)
         return;
     range->may_be_nan = false;
-    if (mask->op <= ORTHANT_FLE) range->high.f = fmin(range->high.f, mask->args[1]->value.f);
+    if (ort_is_upper_cut(mask->op)) range->high.f = fmin(range->high.f, mask->args[1]->value.f);
     else range->low.f = fmax(range->low.f, mask->args[1]->value.f);
 }
 

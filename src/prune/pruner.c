@@ -153,7 +153,7 @@ static ort_interval reduction_interval(ort_pruner *p, const ort_node *node) {
 /* False unless each operand is one value. An interval has only the hash of a string. */
 OUT_OF_LINE static bool apply_to_one(const ort_node *node, const ort_interval *operands, ort_interval *out) {
     ort_scalar values[ORTHANT_MAX_OPERANDS + 1][ORTHANT_PADDING / sizeof(ort_scalar)];
-    for (int i = 0; i < ort_map_ops[node->op].operands; i++) {
+    for (int i = 0; i < ort_ops[node->op].operands; i++) {
         ort_interval x = operands[i];
         bool is_nan = node->args[i]->type == ORTHANT_FLOAT && x.low.f > x.high.f;
         if (node->args[i]->type == ORTHANT_STR || (!is_nan && (x.low.i != x.high.i || x.may_be_nan))) return false;
@@ -168,7 +168,7 @@ static ort_interval map_interval(ort_pruner *p, const ort_node *node) {
     ort_interval operands[ORTHANT_MAX_OPERANDS];
     operands[0] = interval_of(p, node->args[0]);
     if (node->op == ORTHANT_AND && !operands[0].high.i) return operands[0];
-    for (int i = 1; i < ort_map_ops[node->op].operands; i++) operands[i] = interval_of(p, node->args[i]);
+    for (int i = 1; i < ort_ops[node->op].operands; i++) operands[i] = interval_of(p, node->args[i]);
     if (p->of_one_cell && apply_to_one(node, operands, operands)) return operands[0];
     if (p->of_one_cell && ort_cell_interval(node, operands, operands)) return operands[0];
     return ort_interval_apply((ort_map_op)node->op, node->type, node->args[0]->type, operands);

@@ -6,6 +6,7 @@
 
 #include "kernels/coordinates.h"
 #include "kernels/kernels.h"
+#include "plan/ops.h"
 #include "support.h"
 
 enum { MOST = 600, TABLE_ITEMS = 9, MOST_ULPS = 4 };
@@ -41,7 +42,7 @@ static const char *operand_kinds(ort_map_op op) {
     case ORTHANT_DATE_PART:
     case ORTHANT_RECALENDAR: return "fd";
     case ORTHANT_PERIOD: return "id";
-    default: return ort_map_ops[op].type == ORTHANT_INT || ort_map_ops[op].name[0] == 'I' ? "iiii" : "ffff";
+    default: return ort_ops[op].type == ORTHANT_INT || ort_ops[op].name[0] == 'I' ? "iiii" : "ffff";
     }
 }
 
@@ -66,18 +67,18 @@ static void fill(char kind, size_t n, ort_scalar *out) {
 
 /* Which operand's NaN comes through depends on the order in an instruction, and nothing can observe it. */
 static void assert_same_bits(ort_map_op op, size_t n, const void *a, const void *b) {
-    ort_type type = ort_map_ops[op].type;
+    ort_type type = ort_ops[op].type;
     for (size_t i = 0; i < n; i++) {
         ort_scalar x = ort_scalar_at(type, a, i), y = ort_scalar_at(type, b, i);
         if (x.i != y.i && !(type == ORTHANT_FLOAT && isnan(x.f) && isnan(y.f)))
-            fail_msg("%s, item %zu of %zu: %a and %a", ort_map_ops[op].name, i, n, x.f, y.f);
+            fail_msg("%s, item %zu of %zu: %a and %a", ort_ops[op].name, i, n, x.f, y.f);
     }
 }
 
 static void check_op(ort_map_op op, size_t n) {
     static ort_scalar in[ORTHANT_MAX_OPERANDS][MOST], expected[MOST], got[MOST];
     const ort_kernels *sets[] = {ort_kernels_baseline(), ort_kernels_best()};
-    const ort_map_info *info = &ort_map_ops[op];
+    const ort_op_traits *info = &ort_ops[op];
     const void *operands[] = {in[0], in[1], in[2], in[3]};
     for (int k = 0; k < info->operands; k++) fill(operand_kinds(op)[k], ORTHANT_MAX(n, 1), in[k]);
     sets[0]->map[op](n, expected, operands);
@@ -123,12 +124,16 @@ static void sine_and_cosine_together_equal_each_alone(void **state) {
     }
 }
 
+static bool is_on_one_or_two_floats(ort_map_op op) {
+    return ort_ops[op].type == ORTHANT_FLOAT && ort_ops[op].operands <= 2 && !strcmp(operand_kinds(op), "ffff");
+}
+
 /* A row's answer must not depend on which rows share its batch. */
 static void no_result_depends_on_its_neighbours(void **state) {
     (void)state;
     static ort_scalar in[2][MOST], batch[MOST], alone[MOST];
-    for (ort_map_op op = ORTHANT_DELTA_PHI; op <= ORTHANT_FPOW; op++)
-        for (int round = 0; round < 10; round++) {
+    for (ort_map_op op = ORTHANT_NONE + 1; op < ORTHANT_MAP_OP_COUNT; op++)
+        for (int round = 0; is_on_one_or_two_floats(op) && round < 10; round++) {
             fill('f', MOST, in[0]);
             fill('f', MOST, in[1]);
             ort_map_kernel kernel = ort_kernels_best()->map[op];
@@ -146,7 +151,7 @@ static void assert_close(ort_map_op op, double x, double y, double got, double e
     bool close = isnan(expected)                    ? isnan(got)
                  : isinf(expected) || expected == 0 ? got == expected && signbit(got) == signbit(expected)
                                                     : fabs(got - expected) <= MOST_ULPS * ulp;
-    if (!close) fail_msg("%s(%a, %a) is %a, not %a", ort_map_ops[op].name, x, y, got, expected);
+    if (!close) fail_msg("%s(%a, %a) is %a, not %a", ort_ops[op].name, x, y, got, expected);
 }
 
 static void maths_is_within_four_ulps_of_libm(void **state) {

@@ -108,9 +108,9 @@ static ort_val extreme_of_numbers(ort_compiler *c, ort_val list, bool largest) {
     for (size_t i = 1; i < list->count; i++) {
         ort_val next = list->items[i];
         ort_type type = ORTHANT_MAX(best->node->type, next->node->type);
-        ort_map_op op = type == ORTHANT_BOOL
-                            ? (largest ? ORTHANT_OR : ORTHANT_AND)
-                            : (ort_map_op)((type == ORTHANT_INT ? ORTHANT_IMIN : ORTHANT_FMIN) + largest);
+        ort_map_op op = type == ORTHANT_BOOL  ? (largest ? ORTHANT_OR : ORTHANT_AND)
+                        : type == ORTHANT_INT ? (largest ? ORTHANT_IMAX : ORTHANT_IMIN)
+                                              : (largest ? ORTHANT_FMAX : ORTHANT_FMIN);
         best = ort_one_of(c, MAP(c, op, ort_convert(c, best->node, type), ort_convert(c, next->node, type)),
                           ort_first_fault(c, best->fault, next->fault), (ort_val[]){best, next}, 2);
     }

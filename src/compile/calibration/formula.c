@@ -103,7 +103,7 @@ static void parse_name(parser *p) {
         if (++function == functions + ORTHANT_COUNT(functions))
             refuse(p, ort_print(p->c, "'%.*s' is not supported", (int)ORTHANT_MIN(size, (size_t)80), p->at));
     p->at += size;
-    for (int i = 0; i < ort_map_ops[function->op].operands; i++) {
+    for (int i = 0; i < ort_ops[function->op].operands; i++) {
         expect(p, i ? "," : "(");
         parse_expression(p, 0);
     }
@@ -188,7 +188,7 @@ ort_node *ort_apply_formula(ort_compiler *c, const ort_correction_formula *formu
             *top = *step == ORTHANT_STEP_NUMBER ? *numbers++ : inputs[*step - ORTHANT_STEP_INPUT];
             continue;
         }
-        int operands = ort_map_ops[*step].operands;
+        int operands = ort_ops[*step].operands;
         top -= operands;
         *top = apply(c, (ort_map_op)*step, top[0], operands > 1 ? top[1] : NULL);
     }

@@ -83,21 +83,20 @@ static ort_node *date_as_number(ort_compiler *c, ort_val time) {
     return MAP(c, ORTHANT_FADD, days, MAP(c, ORTHANT_FMOD, time->node, FLOAT(c, 86400)));
 }
 
-ort_val ort_compare_times(ort_compiler *c, ort_operator op, ort_val a, ort_val b) {
-    ort_map_op test = (ort_map_op)(ORTHANT_FLT + (op - ORTHANT_LESS));
+ort_val ort_compare_times(ort_compiler *c, ort_map_op test, ort_val a, ort_val b) {
     if (a->clock && b->clock) {
         bool alike = a->clock->calendar == b->clock->calendar;
         return ort_scalar_value(
             c, MAP(c, test, alike ? a->node : date_as_number(c, a), alike ? b->node : date_as_number(c, b)), NULL);
     }
     ort_val time = a->clock ? a : b, period = a->clock ? b : a;
-    if (!a->clock) test = ort_map_ops[test].mirror;
+    if (!a->clock) test = ort_ops[test].mirror;
     ort_node *edges[2], *t = ort_date_node(time), *verdict, *fault = NULL;
     ort_period_value(c, period, time->clock->calendar, edges);
     if (test == ORTHANT_FEQ)
         verdict = MAP(c, ORTHANT_AND, MAP(c, ORTHANT_FGE, t, edges[0]), MAP(c, ORTHANT_FLT, t, edges[1]));
     else
-        verdict = MAP(c, test <= ORTHANT_FLE ? ORTHANT_FLT : ORTHANT_FGE, t,
+        verdict = MAP(c, ort_is_upper_cut((int)test) ? ORTHANT_FLT : ORTHANT_FGE, t,
                       edges[test == ORTHANT_FLE || test == ORTHANT_FGT]);
     for (size_t i = 0; i < period->count; i++) fault = ort_first_fault(c, fault, period->items[i]->fault);
     return ort_scalar_value(c, verdict, fault);

@@ -18,9 +18,7 @@ bool ort_is_lazy(const ort_node *node) {
            node->op == ORTHANT_SELECT_BOOL;
 }
 
-static bool is_cut(const ort_node *node) {
-    return node->op >= ORTHANT_FLT && node->op <= ORTHANT_FGE && ort_is_constant(node->args[1]);
-}
+static bool is_cut(const ort_node *node) { return ort_is_cut(node->op) && ort_is_constant(node->args[1]); }
 
 void ort_plan_tiles(ort_evaluator *e) {
     const ort_program *program = e->program;
@@ -42,7 +40,7 @@ void ort_plan_tiles(ort_evaluator *e) {
             node->type == ORTHANT_INDEX)
             continue;
         unsigned depth = 1;
-        for (int k = 0; ort_is_map(node) && k < ort_map_ops[node->op].operands; k++)
+        for (int k = 0; ort_is_map(node) && k < ort_ops[node->op].operands; k++)
             depth = ORTHANT_MAX(depth, depths[node->args[k]->slot] + 1U);
         e->slots[i].is_inlined = node->op == ORTHANT_COLUMN || (node->uses == 1 && depth <= ORTHANT_DEEPEST_CHAIN);
         depths[i] = e->slots[i].is_inlined ? (uint8_t)depth : 0;
@@ -114,7 +112,7 @@ static float narrow_limit(double limit, bool or_equal) {
 /* A cut on a float32 column, or an upper one on its magnitude, needs no float64. NULL for anything else. */
 static const void *narrow_cut(ort_evaluator *e, const ort_node *node, size_t n) {
     if (!is_cut(node) || !(fabs(node->args[1]->value.f) < FLT_MAX)) return NULL;
-    bool upper = node->op <= ORTHANT_FLE, folded = upper && node->args[0]->op == ORTHANT_FABS;
+    bool upper = ort_is_upper_cut(node->op), folded = upper && node->args[0]->op == ORTHANT_FABS;
     const float *x = ort_narrow_values_of(e, folded ? node->args[0]->args[0] : node->args[0], n);
     if (!x) return NULL;
     float limit = narrow_limit(upper ? node->args[1]->value.f : -node->args[1]->value.f,
@@ -127,7 +125,7 @@ static const void *narrow_cut(ort_evaluator *e, const ort_node *node, size_t n) 
 /* The same for a difference, such as an anomaly, that only the cut needs and that has a float32 column on one side. */
 static const void *difference_cut(ort_evaluator *e, const ort_node *node, size_t n) {
     if (!is_cut(node) || !isfinite(node->args[1]->value.f) || !is_pending(e, node->args[0])) return NULL;
-    bool upper = node->op <= ORTHANT_FLE, folded = upper && node->args[0]->op == ORTHANT_FABS;
+    bool upper = ort_is_upper_cut(node->op), folded = upper && node->args[0]->op == ORTHANT_FABS;
     const ort_node *difference = folded ? node->args[0]->args[0] : node->args[0];
     if (difference->op != ORTHANT_FSUB || !is_pending(e, difference)) return NULL;
     double limit = upper ? node->args[1]->value.f : -node->args[1]->value.f;
@@ -182,7 +180,7 @@ static const void *make_tile(ort_evaluator *e, const ort_node *node, size_t star
             n, ort_slot_of(e, node->args[0])->data, at, terms, room);
         return room;
     }
-    int count = ort_map_ops[node->op].operands;
+    int count = ort_ops[node->op].operands;
     ort_map_kernel with_constant = ort_is_constant(node->args[count - 1]) ? e->kernels->map_constant[node->op] : NULL;
     const void *operands[ORTHANT_MAX_OPERANDS];
     for (int i = 0; i < count; i++)

@@ -9,7 +9,7 @@ static void learn(ort_formulas *self, const ort_node *node) {
     struct ort_node_facts *own = &self->facts[node->slot];
     bool is_column = node->op == ORTHANT_COLUMN || node->op == ORTHANT_STATE;
     if (is_column && self->columns[node->value.i] >= 0) own->tests = own->reads = 1ULL << self->columns[node->value.i];
-    int operands = node->op == ORTHANT_GATHER ? 1 : ort_is_map(node) ? ort_map_ops[node->op].operands : 0;
+    int operands = node->op == ORTHANT_GATHER ? 1 : ort_is_map(node) ? ort_ops[node->op].operands : 0;
     own->is_pure = own->tests || operands || ort_is_constant(node);
     for (int i = 0; i < ORTHANT_MAX_OPERANDS && node->args[i]; i++) {
         const struct ort_node_facts *theirs = &self->facts[node->args[i]->slot];
@@ -181,7 +181,7 @@ static ort_interval interval_of(ort_formulas *self, const ort_node *node) {
     if (node->op == ORTHANT_GATHER) return interval_of(self, node->args[0]);
     if (own->visit == self->visit) return own->interval;
     ort_interval operands[ORTHANT_MAX_OPERANDS];
-    for (int i = 0; i < ort_map_ops[node->op].operands; i++) operands[i] = interval_of(self, node->args[i]);
+    for (int i = 0; i < ort_ops[node->op].operands; i++) operands[i] = interval_of(self, node->args[i]);
     own->visit = self->visit;
     return own->interval = ort_interval_apply((ort_map_op)node->op, node->type, node->args[0]->type, operands);
 }
