@@ -9,17 +9,6 @@
 #include "exec/watcher.h"
 #include "options/query.h"
 
-typedef enum ort_flag_form {
-    ORTHANT_FLAG_ALONE, /* stored as true */
-    ORTHANT_FLAG_TEXT,
-    ORTHANT_FLAG_LIST, /* text that may be given again, and is then joined with commas */
-} ort_flag_form;
-
-typedef struct ort_abstract_flag {
-    const char *name;
-    ort_flag_form form;
-} ort_abstract_flag;
-
 typedef struct ort_abstract_job {
     ort_scope *scope;
     ort_dataset *dataset; /* the version that the abstract is for; read it like any other */
@@ -47,9 +36,7 @@ typedef struct ort_abstract_job {
 } ort_abstract_job;
 
 typedef struct ort_abstract_kind {
-    /* The first names the kind and chooses it. Kinds may share the others. Ends with zeros. */
-    const ort_abstract_flag *flags;
-    const char *help; /* its lines in --help */
+    const char *name; /* of the option that chooses it. The rows of its options in options/table.c give this name */
     /* Also called whenever a source has changed. If it then raises ORTHANT_INVALID, the abstract is left out of
      * date with that message, or dropped if a source has gone; any other failure stops the commit. */
     void (*make)(ort_abstract_job *job);

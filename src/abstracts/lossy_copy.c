@@ -114,8 +114,6 @@ static void make(ort_abstract_job *job) {
 }
 
 const ort_abstract_kind ort_lossy_copy_kind = {
-    (const ort_abstract_flag[]){{"error-bound", ORTHANT_FLAG_LIST}, {"transform", ORTHANT_FLAG_TEXT}, {0}},
-    "  --error-bound VAR=E     a smaller copy of a variable, with no value off by more than E\n"
-    "    --transform T         quantise (default), dct, wavelet, eof or complex-eof\n",
+    "error-bound",
     make,
 };

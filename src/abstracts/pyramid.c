@@ -59,12 +59,7 @@ static void partial(ort_abstract_job *job, size_t variable, const ort_box *box, 
 }
 
 const ort_abstract_kind ort_pyramid_kind = {
-    (const ort_abstract_flag[]){
-        {ORTHANT_PYRAMID_KIND, ORTHANT_FLAG_ALONE}, {"along", ORTHANT_FLAG_LIST}, {"levels", ORTHANT_FLAG_TEXT}, {0}},
-    "A pyramid of means, for 'subset --level' and for maps:\n"
-    "  --pyramid           each level has half the steps of the one before\n"
-    "  --along DIMS        the dimensions to halve (default: all but times, heights and names)\n"
-    "  --levels N          how many (default: until at most 16 steps are left)\n",
+    ORTHANT_PYRAMID_KIND,
     make,
     watch,
     partial,

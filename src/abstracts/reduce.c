@@ -86,9 +86,7 @@ static void partial(ort_abstract_job *job, size_t variable, const ort_box *box, 
 }
 
 const ort_abstract_kind ort_reduce_kind = {
-    (const ort_abstract_flag[]){{ORTHANT_REDUCE_KIND, ORTHANT_FLAG_LIST}, {0}},
-    "Means at a reduced resolution, which queries use unasked where that is exact:\n"
-    "  --reduce DIM=HOW,...  by a number of steps, day, month, season, year or all, as in time=month\n",
+    ORTHANT_REDUCE_KIND,
     make,
     watch,
     partial,

@@ -1,19 +1,19 @@
-/* request.h: what a user asks of named abstracts, gathered option by option, for the command and the API alike. */
+/* request.h: turns the options that were given into requests to make or drop named abstracts. */
 #pragma once
 
 #include "abstracts/kind.h"
-#include "options/abstracts.h"
+#include "options/options.h"
 
-/* Of any kind; NULL if there is none of this name. */
-const ort_abstract_flag *ort_abstract_flag_named(const char *name);
-const ort_abstract_kind *ort_abstract_kind_named(const char *name);
+const ort_abstract_kind *ort_abstract_kind_named(const char *name); /* NULL if there is none */
 
-/* "abstract" starts a request with that name. A kind's flag, "columns", "set", "replace" or "drop" adds to the last
- * one. `text` is NULL for a flag alone. */
-ORTHANT_MUST_USE ort_status ort_abstract_choose(ort_abstract_requests *requests, const char *option, const char *text,
-                                                ort_error *err);
-/* For a build or a query: whether the option is "abstract", or "columns" or a kind's flag after one. */
-bool ort_abstract_wants(const ort_abstract_requests *requests, const char *option);
+ORTHANT_MUST_USE ort_status ort_abstract_check_name(const char *name, ort_error *err);
+/* Adds a request that has no options yet. It borrows `name`. */
+ORTHANT_MUST_USE ort_status ort_abstract_requests_add(ort_abstract_requests *requests, const char *name,
+                                                      ort_error *err);
+/* For ORTHANT_FOR_BUILD and ORTHANT_FOR_QUERY, each "abstract" adds a request, which takes the options after it. For
+ * ORTHANT_FOR_ABSTRACT, the one request that is in the list takes them all. The requests borrow from `options`. */
+ORTHANT_MUST_USE ort_status ort_abstract_requests_fill(ort_abstract_requests *requests, const ort_options *options,
+                                                       uint32_t command, ort_error *err);
 void ort_abstract_requests_free(ort_abstract_requests *requests);
 
 /* Fails unless the options name one kind and fit it. Gives NULL for a request to drop. */

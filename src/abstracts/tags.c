@@ -168,8 +168,7 @@ static void make(ort_abstract_job *job) {
 static void check(ort_abstract_job *job) { choose_columns(job, &(size_t){0}); }
 
 const ort_abstract_kind ort_tag_index_kind = {
-    (const ort_abstract_flag[]){{ORTHANT_TAG_INDEX_KIND, ORTHANT_FLAG_LIST}, {0}},
-    "  --index COLUMNS         of events: find those of a cut on these columns, as in 'run,event,HLT_*'\n",
+    ORTHANT_TAG_INDEX_KIND,
     make,
     .partial = partial,
     .check = check,

@@ -46,7 +46,7 @@ static const char *keep_text(const ort_abstract_job *job, const char *text) { re
 
 static ort_named record_of(const ort_abstract_job *job, const ort_abstract_kind *kind) {
     ort_named record = {job->name,
-                        kind->flags->name,
+                        kind->name,
                         keep_text(job, ort_scope_dump(job->scope, job->options)),
                         keep_text(job, ort_scope_dump(job->scope, job->facts)),
                         .sources = keep(job, job->sources->bytes, job->sources->size),
@@ -130,7 +130,7 @@ static void run_kind(ort_scope *scope, const void *context) {
                             .sources = ort_scope_buffer(scope),
                             .stages = ort_scope_buffer(scope),
                             .pieces = ort_scope_buffer(scope)};
-    if (!self->obstacle && !ort_job_option(&job, self->kind->flags->name))
+    if (!self->obstacle && !ort_job_option(&job, self->kind->name))
         ORTHANT_DO(scope, ort_ref_damaged(pending->store, &self->commit->base->named_list, "not a list of abstracts",
                                           ort_scope_error(scope)));
     take_settings(&job);

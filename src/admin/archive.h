@@ -2,11 +2,7 @@
 #pragma once
 
 #include "dataset/reach.h"
-
-typedef struct ort_archive_options {
-    const char *location; /* the archive's folder or bucket; NULL for the dataset's current one */
-    bool dry_run, takes_over;
-} ort_archive_options;
+#include "options/admin.h"
 
 typedef struct ort_archive_outcome {
     uint64_t packs, bytes; /* what this run moved to tape */

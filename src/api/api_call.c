@@ -13,9 +13,8 @@ void ort_tell_caller(void *unused, const char *message) {
 }
 
 ort_api_call ort_enter(ort_options *options) {
-    static const ort_options defaults;
     if (options) options->caller.done = 0;
-    return (ort_api_call){options ? options : &defaults, ort_caller_swap(options ? &options->caller : NULL)};
+    return (ort_api_call){options ? options : &ort_default_options, ort_caller_swap(options ? &options->caller : NULL)};
 }
 
 ort_status ort_leave(const ort_api_call *call, ort_status status) {

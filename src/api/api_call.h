@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/options.h"
+#include "write/build_options.h"
 
 /* A public call runs between these two. */
 typedef struct ort_api_call {

@@ -7,18 +7,17 @@
 #include "derive/composite.h"
 #include "derive/define.h"
 #include "derive/save.h"
+#include "derive/subset.h"
 #include "ingest/open.h"
 
 ort_status ort_dataset_open(const char *location, ort_options *options, ort_dataset **out, ort_error *err) {
     ort_api_call call = ort_enter(options);
-    ort_open_options opening = {NULL, call.options->subset.operation.query.threads, ort_report_build, ort_tell_caller};
+    ort_open_options opening = {call.options->build.tree, call.options->subset.operation.query.threads,
+                                ort_report_build, ort_tell_caller};
     ort_buffer locations = {0};
     ort_buffer_add(&locations, &location, sizeof location);
-    const ort_choice *choices = (const ort_choice *)call.options->choices.bytes;
-    for (size_t i = 0; i < call.options->choices.size / sizeof *choices; i++) {
-        if (strcmp(choices[i].name, "tree") == 0) opening.tree = choices[i].value;
-        if (strcmp(choices[i].name, "file") == 0) ort_buffer_add(&locations, &choices[i].value, sizeof location);
-    }
+    const ort_words *more = &call.options->more_files;
+    if (more->count) ort_buffer_add(&locations, more->items, more->count * sizeof location);
     ort_status status = ort_buffer_status(&locations, err);
     if (status == ORTHANT_OK)
         status = ort_open_any((const char **)locations.bytes, locations.size / sizeof location, &opening, out, err);
@@ -35,11 +34,7 @@ ort_status ort_dataset_query(ort_dataset *dataset, const char *text, ort_options
     ort_api_call call = ort_enter(options);
     ort_abstract_requests abstracts = {0};
     ort_query_options query = call.options->subset.operation.query;
-    const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
-    ort_status status = ORTHANT_OK;
-    for (size_t i = 0; i < call.options->choices.size / sizeof *given && status == ORTHANT_OK; i++)
-        if (ort_abstract_wants(&abstracts, given[i].name) || (abstracts.count && strcmp(given[i].name, "replace") == 0))
-            status = ort_abstract_choose(&abstracts, given[i].name, given[i].value, err);
+    ort_status status = ort_abstract_requests_fill(&abstracts, call.options, ORTHANT_FOR_QUERY, err);
     query.abstracts = &abstracts;
     if (status == ORTHANT_OK) status = ort_query(dataset, text, &query, out, err);
     ort_abstract_requests_free(&abstracts);

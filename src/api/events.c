@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "api/api_call.h"
+#include "derive/subset.h"
 #include "formats/arrow/export.h"
 #include "formats/out/rows.h"
 

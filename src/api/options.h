@@ -1,20 +1,10 @@
-/* options.h: what lies behind ort_options. */
+/* options.h: gathers the options of a build or of an abstract, for the command and the C API alike. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/caller.h"
-#include "derive/subset.h"
-#include "ingest/build.h"
+#include "abstracts/updates.h"
+#include "options/options.h"
 
-typedef struct ort_choice {
-    const char *name, *value;
-} ort_choice;
-
-struct ort_options {
-    ort_caller caller; /* first, so that a thread's caller leads to its options */
-    ort_arena texts;
-    ort_buffer choices;                   /* every ort_choice, in order: a build reads its own from these */
-    ort_buffer settings, columns, others; /* behind the lists in `subset` */
-    ort_subset_options subset;            /* it holds those of every operation, and of a query */
-    const char *out;
-};
+/* In both, `out` borrows from the options. The caller frees its requests for abstracts, after a failure too. */
+ORTHANT_MUST_USE ort_status ort_options_for_build(const ort_options *options, ort_build_options *out, ort_error *err);
+ORTHANT_MUST_USE ort_status ort_options_for_abstract(const ort_options *options, const char *name,
+                                                     ort_abstract_updates *out, ort_error *err);

@@ -1,9 +1,10 @@
 /* What the Python package needs beyond orthant.h. The library exports these for it alone. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "dataset/deferred.h"
 #include "dataset/inputs.h"
-#include "ingest/build_options.h"
+#include "options/table.h"
 #include "result/result.h"
 
 #pragma GCC visibility push(default)
@@ -23,7 +24,12 @@ ort_status ort_private_results_check_output(const ort_results *results, const ch
     return ort_inputs_check(results->program->inputs, out, err);
 }
 
-size_t ort_private_is_build_option(const char *name) { return ort_is_build_option(name); }
-size_t ort_private_is_abstract_option(const char *name) { return ort_abstract_flag_named(name) != NULL; }
+/* "set" and "with" are for the queries of a workload, so they do not count. */
+size_t ort_private_is_build_option(const char *name) {
+    return ort_option_for(ORTHANT_FOR_BUILD | ORTHANT_FOR_BUILD_CALL | ORTHANT_FOR_KINDS, name) &&
+           strcmp(name, "set") != 0 && strcmp(name, "with") != 0;
+}
+
+size_t ort_private_is_abstract_option(const char *name) { return ort_option_for(ORTHANT_FOR_KINDS, name) != NULL; }
 
 #pragma GCC visibility pop

@@ -1,5 +1,4 @@
 /* The public calls that keep and search regions. */
-#include <stdlib.h>
 
 #include "abstracts/regions/classify.h"
 #include "api/api_call.h"
@@ -8,14 +7,9 @@
 ort_status ort_dataset_find_regions(ort_dataset *dataset, const char *name, ort_options *options, ort_results **out,
                                     ort_error *err) {
     ort_api_call call = ort_enter(options);
-    const ort_choice *given = (const ort_choice *)call.options->choices.bytes;
-    size_t count = call.options->choices.size / sizeof *given;
-    ort_find_options find = {name, calloc(count + 1, sizeof *find.places)};
-    ort_status status = find.places ? ORTHANT_OK : ort_no_memory(err);
-    for (size_t i = 0; i < count && status == ORTHANT_OK; i++)
-        if (ort_is_find_option(given[i].name)) status = ort_find_choose(&find, given[i].name, given[i].value, err);
-    if (status == ORTHANT_OK) status = ort_find(dataset, &find, &call.options->subset.operation.query, out, err);
-    free(find.places);
+    ort_find_options find = call.options->find;
+    find.name = name;
+    ort_status status = ort_find(dataset, &find, &call.options->subset.operation.query, out, err);
     return ort_leave(&call, status);
 }
 

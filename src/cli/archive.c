@@ -4,16 +4,12 @@
 
 #include "cli/cli.h"
 
-enum { DRY_RUN = ORTHANT_FIRST_OPTION, TAKE_OVER };
-
 static ort_status run(const ort_arguments *arguments, ort_error *err) {
-    const char *operands[2] = {0};
-    size_t given = 0;
-    for (size_t i = 0; i < arguments->count; i++) given += arguments->items[i].option == ORTHANT_OPERAND;
-    ORTHANT_TRY(ort_take_operands(arguments, operands, given == 1 ? 1 : 2,
-                                  "give a dataset and its archive: orthant archive DATASET [ARCHIVE]", err));
-    ort_archive_options options = {operands[1], ort_option_text(arguments, DRY_RUN),
-                                   ort_option_text(arguments, TAKE_OVER)};
+    ORTHANT_TRY(
+        ort_expect_operands(arguments, 1, 2, "give a dataset and its archive: orthant archive DATASET [ARCHIVE]", err));
+    const char *const *operands = arguments->operands.items;
+    ort_archive_options options = arguments->options->command.archive;
+    options.location = operands[1];
     ort_archive_outcome done;
     ort_catch_interrupts();
     ORTHANT_TRY(ort_archive_dataset(operands[0], &options, &done, err));
@@ -29,10 +25,7 @@ const ort_command ort_archive_command = {
     "move a dataset's packs to tape, and keep its indexes and abstracts on disk",
     "Usage: orthant archive DATASET [ARCHIVE] [OPTIONS]\n\n"
     "ARCHIVE is s3://BUCKET/PATH for Glacier, or a folder that the command in ORTHANT_TAPE_COMMAND keeps on tape.\n"
-    "Run again, it goes on where it stopped, or adds the packs of new versions; ARCHIVE may then be left out.\n\n"
-    "  --dry-run           say what would be archived, and change nothing\n"
-    "  --take-over         make the archive this dataset's, after the dataset has moved\n",
-    (const struct option[]){{"dry-run", no_argument, NULL, DRY_RUN}, {"take-over", no_argument, NULL, TAKE_OVER}, {0}},
-    "",
+    "Run again, it goes on where it stopped, or adds the packs of new versions; ARCHIVE may then be left out.\n\n",
     run,
+    ORTHANT_FOR_ARCHIVE,
 };

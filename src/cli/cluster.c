@@ -2,7 +2,6 @@
 #include <string.h>
 #include <time.h>
 
-#include "base/limits.h"
 #include "base/table.h"
 #include "base/threads.h"
 #include "cli/cli.h"
@@ -10,27 +9,18 @@
 #include "cli/live.h"
 #include "cluster/jobs.h"
 
-/* clang-format off */
-enum {
-    SLURM = ORTHANT_FIRST_OPTION, NODES, LOCAL, SCHEDULER, CACHE, CACHE_SIZE, SLURM_OPTION, TIMEOUT, TASK_SIZE,
-    INTERFACE, JSON, PARTIAL, OUT, PLOT, REPLACE,
-};
-/* clang-format on */
 enum { SHORTEST_TIMEOUT = 3000, LONGEST_TIMEOUT = 86400000 };
 
-#define BIT(option) (1U << ((option)-ORTHANT_FIRST_OPTION))
-
 typedef struct order {
-    const ort_arguments *arguments;
+    const ort_options *options;
+    int threads;
     const char *state, *job;
     ort_cluster cluster;
     json_t *settings, *answer;
 } order;
 
-static const char *given(const order *self, int option) { return ort_option_text(self->arguments, option); }
-
 static bool wrote_json(const order *self) {
-    if (!given(self, JSON)) return false;
+    if (!self->options->command.json) return false;
     json_dumpf(self->answer, stdout, JSON_INDENT(1));
     putchar('\n');
     return true;
@@ -59,46 +49,35 @@ static void write_status(const order *self) {
 }
 
 static ort_status check_start(const order *self, ort_error *err) {
-    if (!!given(self, SLURM) + !!given(self, LOCAL) + !!given(self, SCHEDULER) != 1 ||
-        !given(self, SLURM) != !given(self, NODES))
+    const struct ort_start_options *given = &self->options->command.cluster;
+    uint64_t timeout = self->options->command.timeout;
+    if (given->slurm + !!given->local + !!given->scheduler != 1 || !given->slurm != !given->nodes)
         return ort_fail(err, ORTHANT_INVALID, "give one of --slurm --nodes N, --local N and --scheduler ADDRESS");
-    if (!given(self, CACHE) || !*given(self, CACHE) || !given(self, CACHE_SIZE))
+    if (!given->cache || !*given->cache || !ort_times_given(self->options, "cache-size"))
         return ort_fail(err, ORTHANT_INVALID, "give a folder on each node's disk: --cache DIR --cache-size SIZE");
-    if (given(self, SLURM_OPTION) && !given(self, SLURM))
+    if (given->slurm_options.count && !given->slurm)
         return ort_fail(err, ORTHANT_INVALID, "--slurm-option needs --slurm");
-    if (given(self, SCHEDULER) && (given(self, INTERFACE) || self->arguments->threads))
+    if (given->scheduler && (given->interface || self->threads))
         return ort_fail(err, ORTHANT_INVALID, "--interface and --threads are for workers that Orthant starts");
+    if (timeout < SHORTEST_TIMEOUT || timeout > LONGEST_TIMEOUT)
+        return ort_fail(err, ORTHANT_INVALID, "--timeout must be from 3s to 1d");
     return ORTHANT_OK;
 }
 
 static ort_status read_settings(order *self, ort_error *err) {
-    uint64_t workers = 0, cache_size, timeout, task_size = 0;
-    if (!given(self, SCHEDULER))
-        ORTHANT_TRY(ort_parse_count(given(self, SLURM) ? "--nodes" : "--local",
-                                    given(self, given(self, SLURM) ? NODES : LOCAL), ORTHANT_MAX_STARTED_WORKERS,
-                                    &workers, err));
-    ORTHANT_TRY(ort_parse_size("--cache-size", given(self, CACHE_SIZE), &cache_size, err));
-    ORTHANT_TRY(ort_parse_duration("--timeout", given(self, TIMEOUT) ? given(self, TIMEOUT) : "30s", &timeout, err));
-    if (timeout < SHORTEST_TIMEOUT || timeout > LONGEST_TIMEOUT)
-        return ort_fail(err, ORTHANT_INVALID, "--timeout must be from 3s to 1d");
-    if (given(self, TASK_SIZE))
-        ORTHANT_TRY(ort_parse_count("--task-size", given(self, TASK_SIZE), INT64_MAX, &task_size, err));
-    int threads = self->arguments->threads;
-    if (!threads && given(self, LOCAL)) threads = ORTHANT_MAX(ort_thread_count(0) / (int)ORTHANT_MAX(workers, 1), 1);
-    self->settings = json_pack("{sssIsisssIsIsIss*ss*s[]}", "kind",
-                               given(self, SLURM)   ? "slurm"
-                               : given(self, LOCAL) ? "local"
-                                                    : "site",
-                               "workers", (json_int_t)workers, "threads", threads, "cache", given(self, CACHE),
-                               "cache_size", (json_int_t)ORTHANT_MIN(cache_size, INT64_MAX), "timeout",
-                               (json_int_t)timeout, "task_size", (json_int_t)task_size, "address",
-                               given(self, SCHEDULER), "interface", given(self, INTERFACE), "slurm_options");
+    const struct ort_start_options *given = &self->options->command.cluster;
+    const char *kind = given->slurm ? "slurm" : given->local ? "local" : "site";
+    int threads = self->threads;
+    if (!threads && given->local) threads = ORTHANT_MAX(ort_thread_count(0) / (int)given->local, 1);
+    self->settings = json_pack(
+        "{sssIsisssIsIsIss*ss*s[]}", "kind", kind, "workers", (json_int_t)(given->slurm ? given->nodes : given->local),
+        "threads", threads, "cache", given->cache, "cache_size", (json_int_t)ORTHANT_MIN(given->cache_size, INT64_MAX),
+        "timeout", (json_int_t)self->options->command.timeout, "task_size", (json_int_t)given->task_size, "address",
+        given->scheduler, "interface", given->interface, "slurm_options");
     bool is_text = self->settings;
-    for (const ort_argument *item = self->arguments->items; item < self->arguments->items + self->arguments->count;
-         item++)
-        if (item->option == SLURM_OPTION)
-            is_text &=
-                json_array_append_new(json_object_get(self->settings, "slurm_options"), json_string(item->text)) == 0;
+    for (size_t i = 0; i < given->slurm_options.count; i++)
+        is_text &= json_array_append_new(json_object_get(self->settings, "slurm_options"),
+                                         json_string(given->slurm_options.items[i])) == 0;
     return is_text ? ORTHANT_OK : ort_fail(err, ORTHANT_INVALID, "a cluster's options must be UTF-8");
 }
 
@@ -144,8 +123,8 @@ static ort_status jobs(order *self, ort_error *err) {
 
 static ort_status resume(order *self, ort_error *err) {
     ort_query_options options = {
-        .threads = self->arguments->threads, .cluster = self->state, .partial = given(self, PARTIAL)};
-    ort_destination to = {given(self, JSON), given(self, REPLACE), given(self, OUT), given(self, PLOT)};
+        .threads = self->threads, .cluster = self->state, .partial = self->options->subset.operation.query.partial};
+    ort_destination to = ort_destination_of(self->options);
     ORTHANT_TRY(ort_destination_check(&to, &options, err));
     ort_live_begin(&options);
     ort_results *results;
@@ -161,47 +140,46 @@ static ort_status cancel(order *self, ort_error *err) { return ort_job_cancel(se
 static ort_status stop(order *self, ort_error *err) { return ort_cluster_stop(&self->cluster, err); }
 
 static ort_status join(order *self, ort_error *err) {
-    return ort_cluster_join(&self->cluster, self->arguments->threads, given(self, INTERFACE), err);
+    return ort_cluster_join(&self->cluster, self->threads, self->options->command.cluster.interface, err);
 }
 
 static const struct action {
     const char *name;
     ort_status (*run)(order *, ort_error *);
-    unsigned options;
+    uint32_t takes; /* the ORTHANT_FOR_ bits of its options */
     bool takes_job;
 } actions[] = {
-    {"start", start, BIT(PARTIAL) - 1},
-    {"status", status, BIT(JSON)},
-    {"jobs", jobs, BIT(JSON)},
-    {"resume", resume, ~(BIT(JSON) - 1), true},
+    {"start", start, ORTHANT_FOR_START},
+    {"status", status, ORTHANT_FOR_STATUS},
+    {"jobs", jobs, ORTHANT_FOR_STATUS},
+    {"resume", resume, ORTHANT_FOR_RESUME, true},
     {"cancel", cancel, 0, true},
-    {"join", join, BIT(INTERFACE)},
+    {"join", join, ORTHANT_FOR_JOIN},
     {"stop", stop},
 };
 
-static const struct action *action_of(const ort_arguments *arguments) {
-    size_t first = 0;
-    while (first < arguments->count && arguments->items[first].option != ORTHANT_OPERAND) first++;
-    for (size_t i = 0; first < arguments->count && i < ORTHANT_COUNT(actions); i++)
-        if (strcmp(arguments->items[first].text, actions[i].name) == 0) return &actions[i];
+static const struct action *action_named(const char *name) {
+    for (size_t i = 0; name && i < ORTHANT_COUNT(actions); i++)
+        if (strcmp(name, actions[i].name) == 0) return &actions[i];
     return NULL;
 }
 
 static ort_status run(const ort_arguments *arguments, ort_error *err) {
-    const struct action *action = action_of(arguments);
+    const ort_options *options = arguments->options;
+    const char *const *words = arguments->operands.items;
+    const struct action *action = action_named(words[0]);
     if (!action)
         return ort_fail(err, ORTHANT_INVALID,
                         "say what to do: orthant cluster start|status|jobs|resume|cancel|join|stop STATE");
-    for (const ort_argument *item = arguments->items; item < arguments->items + arguments->count; item++)
-        if (item->option != ORTHANT_OPERAND && !(action->options & BIT(item->option)))
-            return ort_fail(err, ORTHANT_INVALID, "--%s is not for 'cluster %s'", item->name, action->name);
-    const char *words[3] = {0};
-    ORTHANT_TRY(ort_take_operands(arguments, words, 2 + action->takes_job,
-                                  action->takes_job
-                                      ? "give the cluster's STATE and a job; 'orthant cluster jobs STATE' lists them"
-                                      : "give one location, the cluster's STATE",
-                                  err));
-    order self = {arguments, words[1], words[2]};
+    for (size_t i = 0; i < options->given_count; i++)
+        if (!ort_option_for(action->takes | ORTHANT_FOR_ALL, options->given[i].name))
+            return ort_fail(err, ORTHANT_INVALID, "--%s is not for 'cluster %s'", options->given[i].name, action->name);
+    ORTHANT_TRY(ort_expect_operands(arguments, 2 + action->takes_job, 2 + action->takes_job,
+                                    action->takes_job
+                                        ? "give the cluster's STATE and a job; 'orthant cluster jobs STATE' lists them"
+                                        : "give one location, the cluster's STATE",
+                                    err));
+    order self = {options, ort_query_options_in(arguments)->threads, words[1], words[2]};
     ort_catch_interrupts();
     ort_status outcome = ort_cluster_open(self.state, &self.cluster, err);
     if (outcome == ORTHANT_OK) outcome = action->run(&self, err);
@@ -217,38 +195,7 @@ const ort_command ort_cluster_command = {
     "Usage: orthant cluster start STATE --cache DIR --cache-size SIZE [OPTIONS]\n"
     "       orthant cluster status|jobs|join|stop STATE\n"
     "       orthant cluster resume|cancel STATE JOB\n\n"
-    "STATE is a location in any store that can be written. 'join' makes this process one more worker.\n\n"
-    "  --slurm             start workers with Slurm, one on each node\n"
-    "  --nodes N           how many\n"
-    "  --local N           start N workers on this machine\n"
-    "  --scheduler ADDRESS  use the workers of a Dask cluster that runs already\n"
-    "  --cache DIR         a folder on each node's own disk\n"
-    "  --cache-size SIZE   the most that each worker keeps there\n"
-    "  --slurm-option TEXT  one more argument for salloc, as in --slurm-option=--partition=long\n"
-    "  --interface NAME    the network to listen on (default: that of the host's name; loopback for --local)\n"
-    "  --timeout TIME      how long a node or a job's front end may be silent (default: 30s)\n"
-    "  --task-size ROWS    the most rows or cells in a task (default: chosen from the dataset)\n"
-    "  --json              print JSON\n"
-    "  --partial           with resume: run nothing, and give what has committed\n"
-    "  --out OUT           with resume: write the results, as query does\n"
-    "  --plot FILE         with resume: draw them\n"
-    "  --replace           overwrite OUT and FILE\n",
-    (const struct option[]){{"slurm", no_argument, NULL, SLURM},
-                            {"nodes", required_argument, NULL, NODES},
-                            {"local", required_argument, NULL, LOCAL},
-                            {"scheduler", required_argument, NULL, SCHEDULER},
-                            {"cache", required_argument, NULL, CACHE},
-                            {"cache-size", required_argument, NULL, CACHE_SIZE},
-                            {"slurm-option", required_argument, NULL, SLURM_OPTION},
-                            {"interface", required_argument, NULL, INTERFACE},
-                            {"timeout", required_argument, NULL, TIMEOUT},
-                            {"task-size", required_argument, NULL, TASK_SIZE},
-                            {"json", no_argument, NULL, JSON},
-                            {"partial", no_argument, NULL, PARTIAL},
-                            {"out", required_argument, NULL, OUT},
-                            {"plot", required_argument, NULL, PLOT},
-                            {"replace", no_argument, NULL, REPLACE},
-                            {0}},
-    "",
+    "STATE is a location in any store that can be written. 'join' makes this process one more worker.\n\n",
     run,
+    ORTHANT_FOR_START | ORTHANT_FOR_STATUS | ORTHANT_FOR_RESUME | ORTHANT_FOR_JOIN,
 };

@@ -5,9 +5,9 @@
 #include "cli/cli.h"
 
 static ort_status run(const ort_arguments *arguments, ort_error *err) {
-    const char *places[2];
+    const char *const *places = arguments->operands.items;
     ort_copy_outcome done;
-    ORTHANT_TRY(ort_take_operands(arguments, places, 2, "give two places: orthant copy DATASET DESTINATION", err));
+    ORTHANT_TRY(ort_expect_operands(arguments, 2, 2, "give two places: orthant copy DATASET DESTINATION", err));
     ORTHANT_TRY(ort_copy(places[0], places[1], &done, err));
     printf("objects copied: %" PRIu64 " (%s)", done.copied, ort_format_bytes(done.copied_bytes).text);
     if (done.present) printf("; there already: %" PRIu64, done.present);
@@ -20,7 +20,5 @@ const ort_command ort_copy_command = {
     "copy a dataset to any store, or bring a copy up to date",
     "Usage: orthant copy DATASET DESTINATION [OPTIONS]\n\n"
     "Run again, it goes on where it stopped, or adds the versions that the destination lacks.\n\n",
-    (const struct option[]){{0}},
-    "",
     run,
 };

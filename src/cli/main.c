@@ -1,10 +1,7 @@
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "abstracts/kind.h"
-#include "base/format.h"
 #include "base/threads.h"
 #include "cli/cli.h"
 
@@ -55,18 +52,12 @@ static void write_usage(FILE *file) {
     fputs("\n'orthant COMMAND --help' describes one; 'orthant --version' gives the version.\n", file);
 }
 
-static void write_help(const ort_command *command) {
-    printf("%s  --threads N         how many threads to use (default: one for each core)\n", command->help);
-    for (const ort_abstract_kind *const *kind = ort_abstract_kinds; *kind && command == &ort_abstract_command; kind++)
-        printf("\n%s", (*kind)->help);
-}
-
 static ort_status run_command(const ort_command *command, int argc, char **argv, ort_error *err) {
-    ort_arguments arguments = {0};
+    ort_arguments arguments;
     ort_status status = ort_parse_arguments(command, argc, argv, &arguments, err);
-    if (status == ORTHANT_OK && arguments.help) write_help(command);
+    if (status == ORTHANT_OK && arguments.help) ort_write_help(command, stdout);
     else if (status == ORTHANT_OK) status = command->run(&arguments, err);
-    free(arguments.items);
+    ort_arguments_free(&arguments);
     return status;
 }
 

@@ -1,8 +1,20 @@
-/* The manual page and the shell's completion, made from the commands' own tables so that they cannot go stale. */
+/* The help, the manual page and the shell's completion, all made from the table of options. */
 #include <string.h>
 
-#include "abstracts/kind.h"
 #include "cli/cli.h"
+
+/* The options of the kinds of abstract are described only under `abstract`, though other commands take them too. */
+static bool is_shown(const ort_option_spec *row, uint32_t commands) {
+    if (!(commands & ORTHANT_FOR_ABSTRACT)) commands &= ~(uint32_t)ORTHANT_FOR_KINDS;
+    bool is_bare_option = *row->line == ' ' && !strchr(row->line + strspn(row->line, " "), ' ');
+    return row->commands & commands && !is_bare_option;
+}
+
+void ort_write_help(const ort_command *command, FILE *file) {
+    fputs(command->usage, file);
+    for (const ort_option_spec *row = ort_option_table; row->line; row++)
+        if (is_shown(row, command->takes | ORTHANT_FOR_ALL)) fprintf(file, "%s\n", row->line);
+}
 
 static void write_roff(const char *text, size_t size, FILE *file) {
     fputs("\\&", file); /* so that a dot or a quote at the start is text */
@@ -35,7 +47,7 @@ static void write_help_line(const char *line, size_t size, FILE *file) {
 static void write_help(const char *help, FILE *file) {
     for (const char *line = help; *line;) {
         size_t size = strcspn(line, "\n");
-        if (size && *line != ' ' && (line == help || (line > help + 1 && line[-2] == '\n'))) fputs(".PP\n", file);
+        if (size && *line != ' ' && (line <= help + 1 || line[-2] == '\n')) fputs(".PP\n", file);
         write_help_line(line, size, file);
         line += size + (line[size] != 0);
     }
@@ -55,10 +67,9 @@ void ort_write_manual(const ort_command *const *commands, size_t count, FILE *fi
         ort_error title;
         ort_error_set(&title, "%s: %s", commands[i]->name, commands[i]->summary);
         write_roff(title.message, strlen(title.message), file);
-        write_help(commands[i]->help, file);
-        for (const ort_abstract_kind *const *kind = ort_abstract_kinds; *kind && commands[i] == &ort_abstract_command;
-             kind++)
-            write_help((*kind)->help, file);
+        write_help(commands[i]->usage, file);
+        for (const ort_option_spec *row = ort_option_table; row->line; row++)
+            if (is_shown(row, commands[i]->takes)) write_help(row->line, file);
     }
     fputs(".SH EXIT STATUS\n0 for success, 1 for a failure, 2 for a wrong command or query.\n", file);
 }
@@ -71,10 +82,10 @@ void ort_write_completion(const ort_command *const *commands, size_t count, FILE
     for (size_t i = 0; i < count; i++) fprintf(file, " %s", commands[i]->name);
     for (size_t i = 0; i < count; i++) {
         fprintf(file, "' ;;\n    *:%s:-*) choices='--help --threads", commands[i]->name);
-        for (const struct option *option = commands[i]->options; option->name; option++)
-            fprintf(file, " --%s", option->name);
-        for (const ort_abstract_kind *const *kind = ort_abstract_kinds; *kind && commands[i]->makes_abstracts; kind++)
-            for (const ort_abstract_flag *flag = (*kind)->flags; flag->name; flag++) fprintf(file, " --%s", flag->name);
+        for (const ort_option_spec *row = ort_option_table; row->line; row++) {
+            ort_short_text option = ort_option_spelling(row);
+            if (row->commands & commands[i]->takes && option.text[1] == '-') fprintf(file, " %s", option.text);
+        }
     }
     fputs("' ;;\n    esac\n    COMPREPLY=($(compgen -W \"$choices\" -- \"$word\"))\n}\n"
           "complete -o default -F _orthant orthant\n",

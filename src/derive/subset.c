@@ -131,13 +131,6 @@ static void subset(ort_scope *scope, const void *context) {
     (asked->dataset->is_grid ? subset_grid : subset_events)(output, asked, condition);
 }
 
-ort_status ort_parse_level(const char *text, uint64_t *out, ort_error *err) {
-    *out = 0;
-    if (strcmp(text, "0") == 0 || ort_parse_count("--level", text, INT64_MAX, out, err) == ORTHANT_OK)
-        return ORTHANT_OK;
-    return ort_fail(err, ORTHANT_INVALID, "--level takes a whole number from 0, not '%s'", text);
-}
-
 ort_status ort_subset(ort_dataset *dataset, const char *out, const ort_subset_options *options, ort_error *err) {
     ort_status status = ort_operate(&options->operation, subset, &(request){dataset, out, options}, err);
     ort_tape_let_go(dataset->store);

@@ -4,8 +4,6 @@
 #include "formats/out/rows.h"
 #include "options/operation.h"
 
-ORTHANT_MUST_USE ort_status ort_parse_level(const char *text, uint64_t *out, ort_error *err);
-
 ORTHANT_MUST_USE ort_status ort_subset(ort_dataset *dataset, const char *out, const ort_subset_options *options,
                                        ort_error *err);
 

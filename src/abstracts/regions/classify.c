@@ -354,9 +354,7 @@ static void make(ort_abstract_job *job) {
 }
 
 const ort_abstract_kind ort_classify_kind = {
-    (const ort_abstract_flag[]){{"classify", ORTHANT_FLAG_TEXT}, {"from", ORTHANT_FLAG_TEXT}, {0}},
-    "  --classify SCRIPT   score cells from 0 to 1, and keep the connected regions for 'orthant find'\n"
-    "  --from COPY         with --classify: read that lossy copy, and bound each certainty\n",
+    "classify",
     make,
     .comes_last = true,
 };
@@ -367,7 +365,7 @@ ort_status ort_store_regions(ort_dataset *grid, const char *name, struct ArrowAr
     ort_abstract_updates updates = {options->query.threads, options->query.on_warning, options->query.context,
                                     .memory = options->query.memory};
     given_scores given = {scores, sources, source_count};
-    ort_status status = ort_abstract_choose(&updates.requests, "abstract", name, err);
+    ort_status status = ort_abstract_requests_add(&updates.requests, name, err);
     ort_abstract_request *request = updates.requests.items;
     if (status == ORTHANT_OK && json_object_set_new(request->options, "classify", json_true()) != 0)
         status = ort_no_memory(err);

@@ -16,29 +16,7 @@ typedef struct request {
     ort_results *results;
 } request;
 
-bool ort_is_find_option(const char *option) {
-    static const char *const names[] = {"at", "min-cells", "max-cells", "min-certainty"};
-    for (size_t i = 0; i < ORTHANT_COUNT(names); i++)
-        if (strcmp(option, names[i]) == 0) return true;
-    return false;
-}
-
-ort_status ort_find_choose(ort_find_options *options, const char *option, const char *text, ort_error *err) {
-    if (!text) return ort_fail(err, ORTHANT_INVALID, "--%s takes a value", option);
-    if (strcmp(option, "min-cells") == 0)
-        return ort_parse_count("--min-cells", text, INT64_MAX, &options->min_cells, err);
-    if (strcmp(option, "max-cells") == 0)
-        return ort_parse_count("--max-cells", text, INT64_MAX, &options->max_cells, err);
-    if (strcmp(option, "at") == 0) {
-        options->places[options->place_count++] = text;
-        return ORTHANT_OK;
-    }
-    ORTHANT_TRY(ort_parse_amount("--min-certainty", text, &options->min_certainty, err));
-    return options->min_certainty <= 1 ? ORTHANT_OK
-                                       : ort_fail(err, ORTHANT_INVALID, "--min-certainty is from 0 to 1, not %s", text);
-}
-
-static bool holds_regions(const ort_named *named) { return strcmp(named->kind, ort_classify_kind.flags->name) == 0; }
+static bool holds_regions(const ort_named *named) { return strcmp(named->kind, ort_classify_kind.name) == 0; }
 
 static const char *only_classifier(ort_scope *scope, ort_dataset *grid) {
     const ort_named *all;
