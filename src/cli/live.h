@@ -3,7 +3,7 @@
 
 #include "options/query.h"
 
-/* Sets the callbacks, and lets Ctrl-C leave the job in order. */
+/* Sets the callbacks that draw, and catches Ctrl-C so that the job can be resumed. */
 void ort_live_begin(ort_query_options *options);
-/* Takes the picture away. */
+/* Erases what was drawn. */
 void ort_live_clear(void);

@@ -8,6 +8,6 @@ typedef struct ort_meter {
     double shown_at;
 } ort_meter;
 
-/* The options borrow the meter. */
+/* Sets the options' callbacks. The meter must outlive the build. */
 void ort_meter_start(ort_meter *meter, ort_build_options *options);
 void ort_meter_clear(ort_meter *meter);

@@ -5,9 +5,9 @@
 
 /* All zeros gives the defaults. */
 typedef struct ort_operation_options {
-    ort_query_options query; /* for scripts. Its threads write too, and on_warning hears what is left out */
-    bool replace;            /* what is there already */
-    ort_dataset *queried;    /* for the saving of results: their dataset, if it is still open */
+    ort_query_options query; /* for scripts. Writers also use its `threads` and `on_warning` */
+    bool replace;            /* overwrite an output that exists */
+    ort_dataset *queried;    /* when saving results: the dataset that they came from, if it is still open */
 } ort_operation_options;
 
 typedef struct ort_subset_options {
@@ -15,6 +15,6 @@ typedef struct ort_subset_options {
     const char *const *columns; /* comma-separated globs; none: all */
     size_t column_count;
     ort_operation_options operation;
-    uint64_t first_row, end_row; /* for a task of a cluster, as in ort_event_choice */
+    uint64_t first_row, end_row; /* the rows of a cluster's task; both 0 for all */
     uint64_t level;              /* of the dataset's pyramid; 0 is the dataset itself */
 } ort_subset_options;

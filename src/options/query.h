@@ -1,4 +1,4 @@
-/* query.h: what a query or a value script is given besides its text. */
+/* query.h: the options of a query or a value script. */
 #pragma once
 
 #include "orthant.h"
@@ -19,24 +19,24 @@ typedef struct ort_query_options {
     size_t memory;    /* bytes of results, past which they spill to files under TMPDIR; 0: 1 GiB */
     int threads;      /* 0: one for each core */
     bool approximate; /* give estimates with bounds */
-    double tolerance; /* how near them the bounds must be, relatively; infinite: read no leaf */
+    double tolerance; /* the bounds' largest relative distance from an estimate; infinite: read no leaf */
     bool no_prune;    /* ignore the abstracts; the answer is the same */
-    bool remember;    /* keep which leaves fail its conditions, for later queries to skip */
+    bool remember;    /* cache which leaves fail its conditions, so that later queries skip them */
     bool explain;     /* give the plan and what it would read, in place of results */
 
-    /* May be NULL. Hears of likely mistakes that do not stop the query, on a thread of Orthant's. */
+    /* May be NULL. Receives warnings of likely mistakes that do not stop the query, on one of Orthant's threads. */
     void (*on_warning)(void *context, const char *message);
     void *context;
-    /* May be NULL. Is given each approximate answer before the last, to free. */
+    /* May be NULL. Receives each approximate answer before the last, and must free it. */
     void (*on_estimate)(void *watcher, ort_results *estimate);
     void *watcher;
 
     const struct ort_abstract_requests *abstracts; /* to make along with a query; may be NULL */
 
     const char *cluster;             /* the STATE of a cluster to run on, or NULL */
-    bool partial;                    /* a job that cannot go on gives what has committed */
+    bool partial;                    /* a job that cannot go on returns the results of its committed tasks */
     const struct ort_runner *runner; /* runs value scripts on that cluster: see exec/runner.h */
-    bool is_on_frame;                /* the dataset is the temporary one of a composite */
+    bool is_on_frame;                /* the dataset is a composite's temporary grid, which has only axes */
     /* May be NULL. The calibration files that travel with a job, each a text for its name and one for its bytes. The
      * compiler looks here first, and adds those that it had to read. */
     struct ort_buffer *carried_files;

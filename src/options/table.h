@@ -41,6 +41,7 @@ typedef enum ort_option_type {
     ORTHANT_OPTION_AMOUNT,   /* double, from 0 */
 } ort_option_type;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the fields are in the order in which rows give them */
 typedef struct ort_option_spec {
     uint32_t commands;
     /* Its line in the help, which starts with its name. A line without a description is not shown. */

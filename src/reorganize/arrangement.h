@@ -1,4 +1,4 @@
-/* arrangement.h: everything about where a dataset's values lie, as it is or as it might be.
+/* arrangement.h: a dataset's layouts and packing, either the present ones or a candidate.
  *
  * Ownership: all of it belongs to the scope. */
 #pragma once
@@ -13,20 +13,20 @@ typedef struct ort_arrangement {
 } ort_arrangement;
 
 const ort_column *ort_scope_column(ort_scope *scope, ort_dataset *dataset, size_t position);
-/* Whether layouts apply to a variable: they leave scalars alone, and the axes of others. */
+/* Whether a variable can be laid out: it is neither a scalar nor the axis of other variables. */
 bool ort_is_field(ort_scope *scope, ort_dataset *dataset, const ort_column *variable);
 
 ort_arrangement ort_arrangement_of(ort_scope *scope, ort_dataset *dataset);
-/* The dataset's, but for what the options name. */
+/* The dataset's present arrangement, changed where the options say so. */
 ort_arrangement ort_arrangement_asked(ort_scope *scope, ort_dataset *dataset, const ort_build_options *options);
 
 /* A variable's layout with the leaves of `model`, and its splits as far as they go. The defaults fill in lengths of 0,
  * and all the splits if there are none. */
 ort_layout ort_layout_completed(ort_scope *scope, const ort_dataset *dataset, const ort_column *variable,
                                 const ort_layout *model);
-/* As the options "scheme" and "leaf-shape" would give it. */
+/* A variable's layout with the leaf shape of `leaves`, split as --scheme says. */
 ort_layout ort_layout_asked(ort_scope *scope, const ort_dataset *dataset, const ort_column *variable,
                             const ort_layout *leaves, const char *scheme);
 
-/* What a rewrite within `memory` leaves to the writer. */
+/* The bytes that the writer may use, in a rewrite that must stay within `memory`. */
 static inline uint64_t ort_rewriting_memory(uint64_t memory) { return (memory - (64 << 20)) / 4 * 3; }

@@ -8,23 +8,24 @@
 
 #define ORTHANT_FOREIGN SIZE_MAX
 
+/* One column that a query reads. */
 typedef struct ort_need {
     const ort_column *column;
-    size_t position;   /* in the dataset; ORTHANT_FOREIGN for a variable of another */
-    size_t stream;     /* of the program */
+    size_t position;   /* in the dataset; ORTHANT_FOREIGN for another dataset's variable */
+    size_t stream;     /* its number among the program's inputs */
     double cell_bytes; /* stored, for each cell or row where it is read */
-    double share;      /* of the leaves that are read, in which some row needs this stream */
+    double share;      /* the fraction of the leaves read in which some row needs this column */
 } ort_need;
 
 /* Streams that are read in the same leaves: those that the loop walks, or one variable that it joins. */
 typedef struct ort_demand {
-    const ort_layout *layout; /* as it is */
+    const ort_layout *layout; /* the present one */
     ort_need *needs;
     size_t need_count;
     /* For each dimension and step, how many steps before it are wanted at all; NULL if every one is. */
     const uint32_t *wanted[ORTHANT_MAX_DIMENSIONS];
 
-    /* The rest is of the loop only. */
+    /* The other fields are set only for the loop, and not for joins. */
     ort_pruner *pruner;
     const ort_entry **roots; /* for each stream */
     bool prunes_by_values;
@@ -44,7 +45,7 @@ ort_query_demands ort_demands_of(ort_scope *scope, ort_dataset *dataset, const o
 /* Whether the loop must read a box, as far as coordinates and the abstracts of the whole dataset tell. */
 bool ort_demand_reads(const ort_demand *demand, const ort_box *box);
 
-/* Numbers from 0 to below 1, the same in every run. */
+/* Returns a pseudo-random number from 0 to below 1. The sequence is the same in every run. */
 static inline double ort_draw(uint64_t *state) {
     return (double)(ort_hash_mix(ort_hash_mix(1, ++*state), 0x5bd1e995) >> 11) * 0x1p-53;
 }

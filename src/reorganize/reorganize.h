@@ -5,7 +5,7 @@
 #include "write/build_options.h"
 
 typedef struct ort_reorganized {
-    bool is_committed; /* not if it was only explained, or suits its workload already */
+    bool is_committed; /* false after --explain, or if the dataset suits its workload already */
     uint64_t bytes_written;
 } ort_reorganized;
 
@@ -17,7 +17,8 @@ ORTHANT_MUST_USE ort_status ort_reorganize(ort_dataset *from, ort_dataset *into,
 typedef ort_status (*ort_draft_maker)(const char *location, const ort_build_options *options, void *context,
                                       ort_error *err);
 
-/* A query compiles only against a dataset. So `make` first builds one in a temporary folder, in the default layout. */
+/* Builds `into` for a workload or a sort key. Scripts compile only against a dataset, so `make` first builds one in
+ * a temporary folder, in the default layout. */
 ORTHANT_MUST_USE ort_status ort_build_for_workload(ort_dataset *into, const ort_build_options *options,
                                                    ort_draft_maker make, void *context, ort_reorganized *out,
                                                    ort_error *err);

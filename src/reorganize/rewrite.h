@@ -3,6 +3,6 @@
 
 #include "reorganize/arrangement.h"
 
-/* Gives the bytes of its packs. */
+/* Returns the size of the packs written. */
 uint64_t ort_rewrite(ort_scope *scope, ort_dataset *from, ort_dataset *into, const ort_arrangement *arrangement,
                      const ort_build_options *options);

@@ -3,5 +3,5 @@
 
 #include "reorganize/costs.h"
 
-/* Changes what the options leave open, for as long as that gains something. */
+/* Varies the choices that the options leave open, until no change lowers the cost. */
 void ort_arrangement_improve(ort_cost_model *model, const ort_build_options *options, ort_arrangement *arrangement);

@@ -6,7 +6,7 @@
 #include "formats/out/rows.h"
 #include "options/query.h"
 
-/* Every column of every event, that of files too. Equal keys keep their order, and events that end early come last.
- * It takes about half of `memory`, and leaves the rest for a writer. */
+/* Gives all the columns, `row.file` too. Equal keys keep their order, and events for which the script
+ * ends without a value come last. It takes about half of `memory`, and leaves the rest for a writer. */
 ort_rows *ort_rows_sorted(ort_scope *scope, ort_dataset *dataset, const char *script, const ort_query_options *options,
                           uint64_t memory);

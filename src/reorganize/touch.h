@@ -1,13 +1,13 @@
-/* touch.h: how much of a layout a demand reads, whether or not any data lies that way. */
+/* touch.h: estimates how much of a candidate layout a query would read, without storing any data in it. */
 #pragma once
 
 #include "reorganize/demand.h"
 #include "tree/order.h"
 
-/* Set the first two and leave the rest zero. */
+/* Set `scope` and `samples`, and leave the rest zero. */
 typedef struct ort_toucher {
     ort_scope *scope;
-    size_t samples; /* nodes to try at each level: more are slower, and surer */
+    size_t samples; /* nodes to try at each level: more are slower, and more exact */
     const ort_demand *demand;
     const ort_layout *layout;
     ort_buffer *blocks[ORTHANT_MAX_DIMENSIONS], *codes, *spare;
@@ -17,15 +17,15 @@ typedef struct ort_toucher {
         double children; /* the entries that their pages have */
         double runs;     /* of leaves that follow one another in the order of their codes */
         uint64_t codes[4];
-        size_t code_count; /* of some that are read */
+        size_t code_count; /* `codes` holds a sample of the nodes that are read */
     } levels[ORTHANT_MAX_LEVELS + 1];
 } ort_toucher;
 
-/* Both are borrowed until the next call. */
+/* Starts an estimate. The demand and the layout are borrowed until the next start. */
 void ort_touch_start(ort_toucher *self, const ort_demand *demand, const ort_layout *layout);
 /* The nodes of a level that are read. */
 const struct ort_touch *ort_touch_level(ort_toucher *self, unsigned level);
-/* Runs of leaves, if each node of `slab_level` is stored in that order. */
+/* How many runs of adjacent leaves are read, if the leaves under each node of `slab_level` are stored in `order`. */
 double ort_touch_runs(ort_toucher *self, ort_order order, unsigned slab_level);
 
 /* How many blocks of `length` steps along a dimension hold one that is wanted. */

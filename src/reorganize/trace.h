@@ -3,5 +3,5 @@
 
 #include "reorganize/demand.h"
 
-/* Sets the loop's points, and what its needs take where they are read. */
+/* Fills in the loop's sample `points`, and the `cell_bytes` and `share` of each column that it needs. */
 void ort_trace(ort_scope *scope, ort_dataset *dataset, const ort_anticipated *query, ort_demand *loop);
