@@ -8,27 +8,26 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from .errors import UsageError
-from .groups import as_weighted, is_weighted, largest_errors, shape_of, with_note
-from .result import Result, note_of
+from .groups import ResultBatch, as_weighted, is_weighted, largest_errors, note_of, shape_of, with_note
 
 SUMS = ("count", "total", "hist")
 MOMENTS = ("mean", "stats")  # the sum of their weights is known only if it is their count
 
 
-def _units(result: Result) -> list[object]:
-    keys = [note_of(field) for field in result._batch.schema][: len(result.by)]
-    stated = [own.get("attributes", {}).get("units") for own in (*result._note["inputs"], *keys)]
+def _units(result: ResultBatch) -> list[object]:
+    keys = [note_of(field) for field in result.batch.schema][: len(result.by)]
+    stated = [own.get("attributes", {}).get("units") for own in (*result.note["inputs"], *keys)]
     return [None if " since " in str(units) else units for units in stated]  # times are all seconds since 1970
 
 
-def _obstacle(a: Result, b: Result) -> str | None:
+def _obstacle(a: ResultBatch, b: ResultBatch) -> str | None:
     if shape_of(a) != shape_of(b):
         return "they have different kinds, keys or bins"
     if a.type not in (*SUMS, *MOMENTS, "select"):
         return f"the {a.type} of all the rows cannot be found from those of the parts"
-    if a.bounds or b.bounds:
+    if a.bounded or b.bounded:
         return "an estimate is not exact"
-    if a.type in MOMENTS and (a._note["weighted"] or b._note["weighted"]):
+    if a.type in MOMENTS and (a.note["weighted"] or b.note["weighted"]):
         return f"a weighted {a.type} does not hold its sum of weights; add a total and a count instead"
     if a.type == "select" and a.fields != b.fields:
         return "they have different columns"
@@ -97,9 +96,9 @@ def _joined_rows(first: pa.Array, second: pa.Array) -> pa.Array:
     return pa.LargeListArray.from_arrays([0, len(items)], items)
 
 
-def _sum(a: Result, b: Result) -> pa.RecordBatch:
+def _sum(a: ResultBatch, b: ResultBatch) -> pa.RecordBatch:
     weighted, count = is_weighted(a) or is_weighted(b), len(a.by)
-    batches = [as_weighted(own) if weighted and not is_weighted(own) else own._batch for own in (a, b)]
+    batches = [as_weighted(own) if weighted and not is_weighted(own) else own.batch for own in (a, b)]
     if not all(map(len, batches)):
         return max(batches, key=len)
     if a.type == "select":
@@ -108,15 +107,17 @@ def _sum(a: Result, b: Result) -> pa.RecordBatch:
         keys, rows = _united_keys(batches, count)
         columns = keys + _added_fields([batch.select(range(count, batch.num_columns)) for batch in batches], rows)
     fields = [field.with_type(column.type) for field, column in zip(batches[0].schema, columns, strict=True)]
-    return pa.record_batch(columns, schema=pa.schema(fields, a._batch.schema.metadata))
+    return pa.record_batch(columns, schema=pa.schema(fields, a.batch.schema.metadata))
 
 
-def added(a: Result, b: Result) -> pa.RecordBatch:
+def added(a: ResultBatch, b: ResultBatch) -> pa.RecordBatch:
     obstacle = _obstacle(a, b)
     if not obstacle:
         try:
-            weighted = a._note["weighted"] or b._note["weighted"]
-            return with_note(_sum(a, b), name=a.name, ordered=[], weighted=weighted, lossy=largest_errors([a, b]))
+            weighted = a.note["weighted"] or b.note["weighted"]
+            return with_note(
+                _sum(a, b), name=a.name, ordered=[], weighted=weighted, lossy=largest_errors([a.lossy, b.lossy])
+            )
         except pa.ArrowInvalid as problem:
             obstacle = f"their keys or columns have different types ({problem})"
     raise UsageError(f"cannot add the results '{a.name}' and '{b.name}': {obstacle}")

@@ -10,26 +10,20 @@ import awkward as ak
 import numpy as np
 import pyarrow as pa
 
-from .arguments import Columns, column_list
+from .arguments import Columns, column_list, dataset_location
 from .calls import Call, Progress
-from .dataset import Dataset
 from .errors import ConflictError, DataError, UsageError
 from .globs import matches
+from .groups import layout_of
+from .input_files import build_from_xarray
 from .library import ArrowStream, checked
+from .opened import Opened, open_location
+from .queries import choosing
 from .readers.flatten import column_name, plain_columns
 from .scripts import Code
 from .tables import arrow_array, send
 
 SLAB_CELLS = 1 << 22
-
-
-def layout_of(array: pa.Array) -> Any:
-    """Without a copy, and without the optional types that awkward gives whatever Arrow allows to be null."""
-    if isinstance(array, pa.LargeListArray):
-        return ak.contents.ListOffsetArray(ak.index.Index64(array.offsets.to_numpy()), layout_of(array.values))
-    if array.null_count or not pa.types.is_primitive(array.type) or pa.types.is_null(array.type):
-        return ak.from_arrow(array, highlevel=False)
-    return ak.contents.NumpyArray(array.to_numpy(zero_copy_only=False))
 
 
 def _in_asked_order(names: list[str], columns: Columns) -> list[str]:
@@ -42,8 +36,8 @@ def _in_asked_order(names: list[str], columns: Columns) -> list[str]:
     return sorted(names, key=rank)
 
 
-def _event_batches(dataset: Dataset, call: Call, columns: Columns) -> Generator[ak.Array, None, None]:
-    handle, stream = dataset._handle, ArrowStream()
+def event_batches(dataset: Opened, call: Call, columns: Columns) -> Generator[ak.Array, None, None]:
+    handle, stream = dataset.handle, ArrowStream()
     try:
         with call:
             call.run(lambda: checked("ort_dataset_read_events", handle, call.options, stream.address))
@@ -65,9 +59,11 @@ def _event_batches(dataset: Dataset, call: Call, columns: Columns) -> Generator[
         stream.release()  # before the dataset and the options, which it borrows
 
 
-def chosen_variables(dataset: Dataset, columns: Columns) -> Any:
+def chosen_variables(dataset: Opened, columns: Columns) -> Any:
     """As a lazy xarray Dataset."""
-    grid = dataset.to_xarray(cache=False)
+    from .xarray_backend import open_grid
+
+    grid = open_grid(dataset, cache=False)
     if columns is not None:
         globs = [glob.strip() for text in column_list(columns) for glob in text.split(",")]
         known = list(map(str, grid.variables))
@@ -78,7 +74,7 @@ def chosen_variables(dataset: Dataset, columns: Columns) -> Any:
     return grid
 
 
-def grid_slabs(dataset: Dataset, columns: Columns) -> tuple[Any, str | None, int]:
+def grid_slabs(dataset: Opened, columns: Columns) -> tuple[Any, str | None, int]:
     """The lazy grid, the dimension along which it is cut, if any, and the steps in a slab."""
     grid = chosen_variables(dataset, columns)
     largest = max(grid.variables.values(), key=lambda variable: variable.size)
@@ -87,7 +83,7 @@ def grid_slabs(dataset: Dataset, columns: Columns) -> tuple[Any, str | None, int
     return grid, largest.dims[0], max(1, SLAB_CELLS * largest.shape[0] // largest.size)
 
 
-def _grid_batches(dataset: Dataset, columns: Columns) -> Iterator[Any]:
+def _grid_batches(dataset: Opened, columns: Columns) -> Iterator[Any]:
     grid, dimension, step = grid_slabs(dataset, columns)
     if dimension is None:
         yield grid.load()
@@ -102,10 +98,10 @@ def _grid_batches(dataset: Dataset, columns: Columns) -> Iterator[Any]:
 
 
 def read_batches(
-    dataset: Dataset, columns: Columns, where: Code | None, constants: Mapping[str, object]
+    dataset: Opened, columns: Columns, where: Code | None, constants: Mapping[str, object]
 ) -> Iterator[Any]:
     if not dataset.is_grid:
-        return _event_batches(dataset, dataset._choosing("read", columns, where, constants), columns)
+        return event_batches(dataset, choosing(dataset, "read", columns, where, constants), columns)
     if where is not None or constants:
         raise UsageError("where= chooses events; for a part of a grid, use subset() or to_xarray()")
     return _grid_batches(dataset, columns)
@@ -144,6 +140,10 @@ def merged(values: list[Any]) -> Any:
     return functools.reduce(operator.add, values)
 
 
+def merge_all(values: Iterator[Any], merge: Callable[[Any, Any], Any] | None) -> Any:
+    return functools.reduce(merge, values) if merge else merged(list(values))
+
+
 def _new_columns(name: str, values: Any, rows: int) -> pa.RecordBatch:
     """A record gives a column for each field."""
     length = len(values) if hasattr(values, "__len__") and getattr(values, "ndim", 1) != 0 else None
@@ -159,11 +159,9 @@ def _new_columns(name: str, values: Any, rows: int) -> pa.RecordBatch:
 
 
 def _define_on_grid(
-    dataset: Dataset, name: str, function: Callable[[Any], Any], columns: Columns, replace: bool
+    dataset: Opened, name: str, function: Callable[[Any], Any], columns: Columns, replace: bool
 ) -> None:
     import xarray as xr
-
-    from .building import build
 
     if name in dataset.columns:
         advice = "a Python function cannot replace a grid's variable" if replace else "choose another name"
@@ -185,19 +183,20 @@ def _define_on_grid(
                 f"the function for '{name}' returned the shape {np.shape(values)} for cells of {like.shape}"
             )
         pieces.append(xr.DataArray(np.asarray(values), like.coords, like.dims, name))
-    if Dataset(dataset.location).info["version"] != dataset.info["version"]:
+    if open_location(dataset.location).info["version"] != dataset.info["version"]:
         raise ConflictError(f"the dataset has changed since it was opened, so '{name}' was not stored")
-    build(dataset.location, xr.concat(pieces, like.dims[0]) if like.ndim else pieces[0], append=True, defined=name)
+    whole = xr.concat(pieces, like.dims[0]) if like.ndim else pieces[0]
+    build_from_xarray(Call("build", append=True, defined=name), dataset_location(dataset.location), whole)
 
 
 def define_from_batches(
-    dataset: Dataset, name: str, function: Callable[[Any], Any], columns: Columns, replace: bool
+    dataset: Opened, name: str, function: Callable[[Any], Any], columns: Columns, replace: bool
 ) -> None:
     if dataset.is_grid:
         _define_on_grid(dataset, name, function, columns, replace)
         return
-    reading = dataset._choosing("read", columns, None, {})
-    source = _event_batches(dataset, reading, columns)
+    reading = choosing(dataset, "read", columns, None, {})
+    source = event_batches(dataset, reading, columns)
 
     def batches() -> Iterator[pa.RecordBatch]:
         schema = None
@@ -211,5 +210,5 @@ def define_from_batches(
                     f"the function for '{name}' returned {batch.schema.types[0]} after {schema.types[0]}: {problem}"
                 ) from None
 
-    call = Call("define", dataset._handle, replace=replace)
-    send(call, "ort_dataset_write_columns", (dataset._handle,), batches(), reading.done)
+    call = Call("define", dataset.handle, replace=replace)
+    send(call, "ort_dataset_write_columns", (dataset.handle,), batches(), reading.done)

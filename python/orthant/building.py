@@ -1,22 +1,21 @@
 """New datasets: from files, from memory, and from other grids."""
 
-import ctypes
 import glob
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .arguments import Columns, Location, column_list, dataset_location, location_text, option_texts
 from .calls import Call
+from .capture import script_of
 from .dataset import Dataset
 from .errors import UsageError
+from .input_files import build_from_files, build_from_xarray
 from .keywords import check_constants, check_for_abstract, check_for_build
 from .layouts import Workload, anticipate, sort_text
-from .library import encoded
-from .scripts import Code, is_numpy, script_of
+from .scripts import Code, is_numpy
 
 Files = Location | Sequence[Location]
 
@@ -30,11 +29,6 @@ def _paths(files: Files) -> list[str]:
     """As a shell would: a glob that matches nothing stays, for the engine to name."""
     given = [location_text(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     return [path for text in given for path in ([] if os.path.exists(text) else sorted(glob.glob(text))) or [text]]
-
-
-def _build_from_files(call: Call, location: str, paths: list[str]) -> None:
-    names = (ctypes.c_char_p * len(paths))(*map(encoded, paths))
-    call.once("ort_dataset_build", location, names, len(paths), call.options)
 
 
 def _label_text(name: str, value: Any) -> str:
@@ -79,14 +73,11 @@ def build(
         call.set(abstract=name, **option_texts(definition))
     xarray = sys.modules.get("xarray")
     if _is_files(source):
-        _build_from_files(call, target, _paths(source))
+        build_from_files(call, target, _paths(source))
     elif xarray and isinstance(source, xarray.Dataset | xarray.DataArray):
-        # xarray's own writer knows how to put times, calendars and attributes in the CF form.
         if getattr(source, "name", "") is None and isinstance(source, xarray.DataArray):
             raise UsageError("the DataArray needs a name: give it one with .rename('tas')")
-        with tempfile.TemporaryDirectory(prefix="orthant-") as folder:
-            source.to_netcdf(path := os.path.join(folder, "memory.nc"))
-            _build_from_files(call, target, [path])
+        build_from_xarray(call, target, source)
     else:
         from .tables import store_table
 
@@ -112,7 +103,9 @@ def composite(
     dimensions = {name for grid in grids.values() if isinstance(grid, Dataset) for name in grid.sizes}
     made = script_of(script, grids, dimensions.__contains__)
     check_constants({name: value for name, value in grids.items() if not isinstance(value, Dataset)}, made)
-    made.grids = {name: grid for name, grid in grids.items() if isinstance(grid, Dataset)} | made.grids
+    made.grids = {
+        name: grid.__opened__().handle for name, grid in grids.items() if isinstance(grid, Dataset)
+    } | made.grids
     call = Call("composite", script=made, replace=replace, cluster=cluster and location_text(cluster))
     call.once("ort_dataset_composite", dataset_location(out), name, made.text, call.options)
     return Dataset(out)

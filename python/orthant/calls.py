@@ -6,15 +6,13 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Self, TypeVar
 
 from . import settings
 from .errors import Error, OrthantWarning
 from .library import Handle, Listener, Taker, checked, library
-
-if TYPE_CHECKING:
-    from .scripts import Script
+from .scripts import Script
 
 T = TypeVar("T")
 
@@ -66,7 +64,7 @@ class Progress:
 class Call:
     """Options under the command's names, with ``_`` for ``-``. A list repeats one; None and False omit it."""
 
-    def __init__(self, title: str, *handles: Handle, script: "Script | None" = None, **options: object) -> None:
+    def __init__(self, title: str, *handles: Handle, script: Script | None = None, **options: object) -> None:
         self.options = Handle(library().ort_options_free, library().ort_options_new())
         self._handles, self._script = list(handles), script
         self._progress = Progress(title)
@@ -80,9 +78,13 @@ class Call:
         self.set(python=os.environ.get("ORTHANT_PYTHON") or sys.executable, **options)
         if script:
             self.set(set=script.settings, script_name=script.name)
-            for name, grid in script.grids.items():
-                self._handles.append(grid._handle)
-                checked("ort_options_with", self.options, name, grid._handle)
+            self.join(script.grids)
+
+    def join(self, grids: Mapping[str, Handle]) -> None:
+        """Lets the call read other grids by name."""
+        for name, grid in grids.items():
+            self._handles.append(grid)
+            checked("ort_options_with", self.options, name, grid)
 
     def set(self, **options: object) -> None:
         for name, given in options.items():

@@ -11,9 +11,9 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from .calls import warn
-from .dataset import Dataset
 from .errors import UsageError
 from .library_functions import is_of_a_library, translate
+from .opened import opened_of
 from .scripts import SAMPLE, Code, Script, is_numpy, literal
 from .sources import Use, assigned, body_of, bound_within, find_source, locals_of, namespace_of, uses
 
@@ -22,12 +22,26 @@ def _same(a: object, b: object) -> bool:
     return a is b or (literal(a) is not None and literal(a) == literal(b))
 
 
+def _bind(script: Script, name: str, value: object) -> None:
+    if not name.isidentifier():
+        raise UsageError(f"{name!r} is not a name that a query can read")
+    if grid := opened_of(value):
+        script.grids[name] = grid.handle
+    elif (text := literal(value)) is not None:
+        script.settings.append(f"{name}={text}")
+    else:
+        raise UsageError(
+            f"a query cannot use '{name}', a {type(value).__name__}: it takes numbers, strings, grids, "
+            "plain functions, and tuples, lists and dicts of numbers and strings"
+        )
+
+
 class Capture:
     def __init__(
         self, given: Mapping[str, object], is_column: Callable[[str], bool], avoided: Iterable[str] = ()
     ) -> None:
         self._given, self._is_column, self._avoided = given, is_column, {"row", *avoided}
-        self._unused = {name for name in given if name != SAMPLE and not isinstance(given[name], Dataset)}
+        self._unused = {name for name in given if name != SAMPLE and not opened_of(given[name])}
         self._script = Script()
         self._lines: list[str] = []
         self._taken: dict[str, object] = dict.fromkeys(self._avoided, self)
@@ -102,7 +116,7 @@ class Capture:
         if isinstance(value, FunctionType):
             self._define(name, value)
         else:
-            self._script.bind(name, value)
+            _bind(self._script, name, value)
         return name
 
     def _name_for_library(self, function: object, text: str, call: ast.Call | None, place: str) -> str:
@@ -185,7 +199,7 @@ class Capture:
                 )
         end: ast.expr = use.name
         for attribute in use.attributes:
-            if isinstance(value, Dataset | Mapping | str) or not hasattr(value, attribute.attr):
+            if opened_of(value) or isinstance(value, Mapping | str) or not hasattr(value, attribute.attr):
                 break
             if not isinstance(value, ModuleType) and getattr(getattr(value, attribute.attr), "__self__", None) is value:
                 break  # a method is not the engine's function of that name
@@ -207,3 +221,20 @@ class Capture:
 def _cut(line: str, offset: int) -> tuple[bytes, bytes]:
     """Python counts columns in bytes."""
     return line.encode()[:offset], line.encode()[offset:]
+
+
+def script_of(
+    code: Code,
+    constants: Mapping[str, object],
+    is_column: Callable[[str], bool],
+    *,
+    namespace: Mapping[str, object] | None = None,
+) -> Script:
+    """Text takes other names from ``namespace``; a function, from wherever Python would."""
+    is_plain = SAMPLE not in constants and not any(map(callable, constants.values()))
+    if isinstance(code, str) and namespace is None and is_plain:
+        script = Script(code)
+        for name, value in constants.items():
+            _bind(script, name, value)
+        return script
+    return Capture(constants, is_column).script(code, namespace or {})

@@ -2,31 +2,25 @@
 
 from __future__ import annotations
 
-import functools
-import json
-import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from .arguments import Columns, Location, column_list, dataset_location, location_text, option_texts, place_text
 from .calls import Call
 from .errors import ConflictError, UsageError
-from .keywords import check_constants, check_for_abstract
+from .keywords import check_for_abstract
 from .layouts import Workload, reorganize
-from .library import Handle, captured, checked, library
-from .pins import Queried, open_pinned, pin_of
+from .library import Handle, library
+from .opened import Opened, Pin, open_location, open_pinned
+from .queries import Abstracts, Watcher, choosing, run, script_for
 from .result import Result
 from .results import Results
-from .scripts import Code, Script, script_of
+from .scripts import Code
 
 if TYPE_CHECKING:
     import awkward as ak
     import xarray as xr
     from matplotlib.axes import Axes
-
-Abstracts = Mapping[str, Mapping[str, object]]
-Watcher = Callable[[Results], object]
 
 
 def open(location: Location | Sequence[Location], tree: str | None = None) -> Dataset:
@@ -52,38 +46,14 @@ class Dataset:
     """One version of an event table or a grid. Threads may share it, and take turns."""
 
     def __init__(self, location: Location | Sequence[Location], tree: str | None = None) -> None:
-        locations = [
-            location_text(one) for one in ([location] if isinstance(location, str | os.PathLike) else location)
-        ]
-        if not locations:
-            raise UsageError("there are no files to open")
-        self.location = locations[0]
-        self._open: Handle | None = Handle(library().ort_dataset_close)
-        call = Call("open", file=locations[1:], tree=tree)
-        call.once("ort_dataset_open", self.location, call.options, self._open.out)
-        self._pin = pin_of(self._open, self.location, tree)
+        self._opened = open_location(location, tree)
+        self.location = self._opened.location
 
-    @classmethod
-    def _borrowing(cls, address: int) -> Self:
-        """The dataset of a cluster's task, which the task closes."""
-        self = cls.__new__(cls)
-        self.location, self._open = "of the task", Handle(lambda _: None, address)
-        self._pin = pin_of(self._open, self.location, None)
-        return self
-
-    @property
-    def _handle(self) -> Handle:
-        if not self._open:
-            raise UsageError(f"the dataset '{self._shown}' is closed")
-        return self._open
-
-    @property
-    def _shown(self) -> str:
-        """A notebook keeps what it has shown, so a password is left out."""
-        return re.sub(r"(?<=://)[^/]*@", "", self.location)
+    def __opened__(self) -> Opened:
+        return self._opened
 
     def close(self) -> None:
-        self._open = None
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -91,62 +61,30 @@ class Dataset:
     def __exit__(self, *problem: object) -> None:
         self.close()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return open_pinned, (self._pin,)
+    def __getstate__(self) -> Pin:
+        return self._opened.pin
 
-    @functools.cached_property
+    def __setstate__(self, pin: Pin) -> None:
+        self._opened, self.location = open_pinned(pin), pin.location
+
+    @property
     def info(self) -> dict[str, Any]:
         """What ``orthant info --json`` prints."""
-        with self._handle.lock:
-            return dict(json.loads(captured(lambda file: checked("ort_dataset_describe", self._handle, file))))
+        return self._opened.info
 
     @property
     def is_grid(self) -> bool:
-        return bool(self.info["kind"] == "grid")
+        return self._opened.is_grid
 
     @property
     def columns(self) -> list[str]:
         """The names of the columns, or of a grid's variables."""
-        return [column["name"] for column in self.info["variables" if self.is_grid else "columns"]]
+        return self._opened.columns
 
     @property
     def sizes(self) -> dict[str, int]:
         """The length of each dimension. Events have one, ``row``."""
-        if not self.is_grid:
-            return {"row": self.info["rows"]}
-        return {dimension["name"]: dimension["length"] for dimension in self.info["dimensions"]}
-
-    @functools.cached_property
-    def _readable_names(self) -> set[str]:
-        if self.is_grid:
-            return {*self.columns, *self.sizes}
-        starts = {name[:at] for name in self.columns for at, letter in enumerate(name + "_") if letter == "_"}
-        lists = {column["name"].partition("_")[0] for column in self.info["columns"] if "list" in column["type"]}
-        return starts | {f"n{name}" for name in lists}
-
-    def _script(
-        self, code: Code, constants: Mapping[str, object], namespace: Mapping[str, object] | None = None
-    ) -> Script:
-        script = script_of(code, constants, lambda name: name in self._readable_names, namespace=namespace)
-        check_constants(constants, script)
-        return script
-
-    def _run(
-        self,
-        script: Script,
-        title: str = "query",
-        watch: Watcher | None = None,
-        abstracts: Abstracts | None = None,
-        **options: object,
-    ) -> Results:
-        call, results = Call(title, self._handle, script=script, **options), Handle(library().ort_results_free)
-        for name, definition in (abstracts or {}).items():
-            check_for_abstract(definition, "replace")
-            call.set(abstract=name, **option_texts(definition))
-        if watch:
-            call.watch(lambda estimate: watch(Results(estimate, Queried(self))))
-        call.once("ort_dataset_query", self._handle, script.text, call.options, results.out)
-        return Results(results, Queried(self))
+        return self._opened.sizes
 
     def query(
         self,
@@ -166,9 +104,14 @@ class Dataset:
         ``abstract``. ``cluster`` is the STATE of one to run on; ``watch`` is then called about once a second with the
         histograms and summaries so far. Without a cluster it is called once, with the results.
         """
-        script = self._script(query, constants)
-        results = self._run(
-            script, watch=watch, abstracts=abstracts, remember=remember, cluster=cluster and location_text(cluster)
+        script = script_for(self._opened, query, constants)
+        results = run(
+            self._opened,
+            script,
+            watch=watch,
+            abstracts=abstracts,
+            remember=remember,
+            cluster=cluster and location_text(cluster),
         )
         if watch and not cluster:
             watch(results)
@@ -181,15 +124,15 @@ class Dataset:
 
         ``watch`` is called with each answer on the way, the last included.
         """
-        script = self._script(query, constants)
-        results = self._run(script, "estimate", watch, approximate=tolerance is None, tolerance=tolerance)
+        script = script_for(self._opened, query, constants)
+        results = run(self._opened, script, "estimate", watch, approximate=tolerance is None, tolerance=tolerance)
         if watch:
             watch(results)
         return results
 
     def explain(self, query: Code, /, **constants: object) -> str:
         """The plan of a query, and the most that it would read."""
-        return str(self._run(self._script(query, constants), explain=True))
+        return str(run(self._opened, script_for(self._opened, query, constants), explain=True))
 
     def subset(
         self,
@@ -218,15 +161,9 @@ class Dataset:
         **constants: object,
     ) -> None:
         """Writes a subset to a .nc, .zarr, .parquet, .root or .csv file."""
-        call = self._choosing("subset", columns, where, constants)
+        call = choosing(self._opened, "subset", columns, where, constants)
         call.set(replace=replace, cluster=cluster and location_text(cluster))
-        call.once("ort_dataset_subset", self._handle, location_text(out), call.options)
-
-    def _choosing(self, title: str, columns: Columns, where: Code | None, constants: Mapping[str, object]) -> Call:
-        script = None if where is None else self._script(where, constants)
-        if constants and not script:
-            raise TypeError(f"unexpected argument '{min(constants)}': constants are for where=")
-        return Call(title, self._handle, script=script, where=script and script.text, columns=column_list(columns))
+        call.once("ort_dataset_subset", self._opened.handle, location_text(out), call.options)
 
     def define(
         self,
@@ -253,12 +190,14 @@ class Dataset:
                     )
                 from .batches import define_from_batches
 
-                define_from_batches(self, name, value, columns, replace)
+                define_from_batches(self._opened, name, value, columns, replace)
             else:
-                script = self._script(value, constants)
-                call = Call("define", self._handle, script=script, replace=replace, out=out and dataset_location(out))
+                script = script_for(self._opened, value, constants)
+                call = Call(
+                    "define", self._opened.handle, script=script, replace=replace, out=out and dataset_location(out)
+                )
                 call.set(cluster=cluster and location_text(cluster))
-                call.once("ort_dataset_define", self._handle, name, script.text, call.options)
+                call.once("ort_dataset_define", self._opened.handle, name, script.text, call.options)
         except ConflictError as conflict:
             if out is None and (newest := Dataset(self.location).info["version"]) != self.info["version"]:
                 conflict.add_note(
@@ -276,9 +215,9 @@ class Dataset:
         The options are those of ``orthant abstract``, as in ``reduce={"time": "month"}`` or ``pyramid=True``.
         """
         check_for_abstract(options, "cluster", "memory", "threads")
-        call = Call("abstract", self._handle, columns=column_list(columns), replace=replace, drop=drop)
+        call = Call("abstract", self._opened.handle, columns=column_list(columns), replace=replace, drop=drop)
         call.set(**option_texts(options))
-        call.once("ort_dataset_abstract", self._handle, name, call.options)
+        call.once("ort_dataset_abstract", self._opened.handle, name, call.options)
         return Dataset(self.location)
 
     def classify(
@@ -306,14 +245,14 @@ class Dataset:
                 raise UsageError("with columns=, classify takes a Python function, and no copy=, cluster= or constants")
             from .regions import classify_blocks
 
-            classify_blocks(self, name, score, columns, halo, block, replace)
+            classify_blocks(self._opened, name, score, columns, halo, block, replace)
             return Dataset(self.location)
         if halo or block:
             raise UsageError("halo= and block= are for a Python function: name the variables that it reads in columns=")
-        script = self._script(score, constants)
-        call = Call("classify", self._handle, script=script, classify=script.text, replace=replace)
+        script = script_for(self._opened, score, constants)
+        call = Call("classify", self._opened.handle, script=script, classify=script.text, replace=replace)
         call.set(cluster=cluster and location_text(cluster), **{"from": copy})
-        call.once("ort_dataset_abstract", self._handle, name, call.options)
+        call.once("ort_dataset_abstract", self._opened.handle, name, call.options)
         return Dataset(self.location)
 
     def find(
@@ -331,9 +270,11 @@ class Dataset:
         A place is a dimension's value or a pair, as in ``time="2003-08", lon=(350, 10), lat=(60, None)``.
         """
         at = [place_text(dimension, place) for dimension, place in places.items()]
-        call = Call("find", self._handle, at=at, min_certainty=min_certainty, min_cells=min_cells, max_cells=max_cells)
+        call = Call(
+            "find", self._opened.handle, at=at, min_certainty=min_certainty, min_cells=min_cells, max_cells=max_cells
+        )
         results = Handle(library().ort_results_free)
-        call.once("ort_dataset_find_regions", self._handle, name, call.options, results.out)
+        call.once("ort_dataset_find_regions", self._opened.handle, name, call.options, results.out)
         return next(iter(Results(results).values()))
 
     def plot(
@@ -350,12 +291,12 @@ class Dataset:
             from matplotlib import pyplot
 
             ax = pyplot.gca()
-        draw_map(self, variable, ax, places, dict(style or {}))
+        draw_map(self._opened, variable, ax, places, dict(style or {}))
         return ax
 
     def open_abstract(self, name: str) -> Dataset:
         """The grid or table that a named abstract of this version holds."""
-        return Dataset(f"{re.sub(r'@[0-9]+$', '', self.location)}@{self.info['version']}#{name}")
+        return Dataset(self._opened.abstract_location(name))
 
     def reorganize(
         self,
@@ -371,7 +312,7 @@ class Dataset:
         theirs. The options are those of ``orthant reorganize``, as in ``leaf_shape={"time": 64}``.
         ``sort_by`` puts events in the order of a value or a tuple, as in ``"(run, event)"``.
         """
-        reorganize(self, workload, constants, option_texts(options), sort_by)
+        reorganize(self._opened, workload, constants, option_texts(options), sort_by)
         return Dataset(self.location)
 
     def forecast(
@@ -382,8 +323,8 @@ class Dataset:
         constants: Mapping[str, object] | None = None,
         **options: object,
     ) -> dict[str, Any]:
-        """The layout and the predicted cost ``before`` and ``after`` such a call. It changes nothing."""
-        return reorganize(self, workload, constants, option_texts(options) | {"explain": True}, sort_by)
+        """The layout and the predicted cost ``before`` and ``after`` the same ``reorganize``. It changes nothing."""
+        return reorganize(self._opened, workload, constants, option_texts(options) | {"explain": True}, sort_by)
 
     def arrays(self, columns: Columns = None, where: Code | None = None, **constants: object) -> ak.Array:
         """The events in which ``where`` holds, with a field for each column. ``columns`` are names or globs."""
@@ -392,10 +333,10 @@ class Dataset:
         return merged(list(self.batches(columns, where, **constants)))
 
     def batches(self, columns: Columns = None, where: Code | None = None, **constants: object) -> Iterator[Any]:
-        """The same in pieces, at least one. Of a grid: xarray Datasets, cut along the first dimension."""
+        """What ``arrays`` gives, in one or more pieces. A grid gives xarray Datasets, cut along its first dimension."""
         from .batches import read_batches
 
-        return read_batches(self, columns, where, constants)
+        return read_batches(self._opened, columns, where, constants)
 
     def map(
         self,
@@ -412,29 +353,27 @@ class Dataset:
         Unless ``merge`` says how, arrays, lists and frames are joined in order, numbers and histograms are added,
         and dicts and tuples are merged item by item. With ``cluster`` the function runs on its nodes.
         """
+        from .batches import merge_all
+
         if cluster:
             from .cluster.maps import map_on_cluster
 
-            return map_on_cluster(self, function, columns, where, merge, cluster, constants)
-        from .batches import merged
-
-        values = map(function, self.batches(columns, where, **constants))
-        return functools.reduce(merge, values) if merge else merged(list(values))
+            return map_on_cluster(self._opened, function, columns, where, merge, cluster, constants)
+        return merge_all(map(function, self.batches(columns, where, **constants)), merge)
 
     def to_xarray(self, **options: Any) -> xr.Dataset:
         """A grid as a lazy Dataset. The options are those of ``xarray.open_dataset``."""
-        import xarray as xr
+        from .xarray_backend import open_grid
 
-        from .xarray_backend import Backend
-
-        return xr.open_dataset(self, engine=Backend, **options)  # type: ignore[arg-type]
+        return open_grid(self._opened, **options)
 
     def __repr__(self) -> str:
         from .display import dataset_title
 
-        return f"<orthant.Dataset {self._shown!r}: {dataset_title(self) if self._open else 'closed'}>"
+        title = dataset_title(self._opened) if self._opened.is_open else "closed"
+        return f"<orthant.Dataset {self._opened.shown!r}: {title}>"
 
     def _repr_html_(self) -> str:
         from .display import dataset_html
 
-        return dataset_html(self)
+        return dataset_html(self._opened)

@@ -5,16 +5,15 @@ from __future__ import annotations
 import base64
 import html
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .errors import UsageError
 from .labels import printable
 
 if TYPE_CHECKING:
-    from .dataset import Dataset
-    from .result import Result
-    from .results import Results
+    from .groups import ResultBatch
+    from .opened import Opened
 
 OPEN = ' open=""'
 MOST_ROWS, MOST_OPEN_COLUMNS, MOST_SHOWN_RESULTS = 12, 30, 12
@@ -41,14 +40,14 @@ def _size(count: float) -> str:
     )
 
 
-def dataset_title(dataset: Dataset) -> str:
+def dataset_title(dataset: Opened) -> str:
     if dataset.is_grid:
         shape = ", ".join(f"{name}: {length}" for name, length in dataset.sizes.items())
         return f"grid ({shape}), {len(dataset.columns)} variables"
     return f"{dataset.info['rows']:,} events, {len(dataset.columns)} columns"
 
 
-def dataset_html(dataset: Dataset) -> str:
+def dataset_html(dataset: Opened) -> str:
     def row(column: dict[str, Any]) -> list[Any]:
         attributes = column["attributes"] or {}
         shape = f" ({', '.join(column['dimensions'])})" if dataset.is_grid else ""
@@ -59,35 +58,39 @@ def dataset_html(dataset: Dataset) -> str:
     summary = f"{dataset_title(dataset)}, {_size(dataset.info['bytes'])}, version {dataset.info['version']}"
     return (
         f"<details{OPEN if len(columns) <= MOST_OPEN_COLUMNS else ''}>"
-        f"<summary><b>{_text(dataset._shown)}</b>: {_text(summary)}</summary>"
+        f"<summary><b>{_text(dataset.shown)}</b>: {_text(summary)}</summary>"
         f"{_table(['name', 'type', 'min', 'max', 'units', 'title'], map(row, columns))}</details>"
     )
 
 
-def result_title(result: Result) -> str:
-    from .result import LISTINGS
+def result_title(result: ResultBatch) -> str:
+    from .groups import LISTINGS
 
     if result.by:
-        return f"{result._batch.num_rows} groups by {', '.join(result.by)}"
+        return f"{result.batch.num_rows} groups by {', '.join(result.by)}"
     if result.type == "hist":
-        return f"{' × '.join(str(len(edges) - 1) for edges in result.edges)} bins, sum {result.values().sum():.8g}"
+        return (
+            f"{' × '.join(str(len(edges) - 1) for edges in result.edges)} bins, sum {result.bins('values').sum():.8g}"
+        )
     if result.type in LISTINGS:
         last = result[result.fields[-1]]
         return f"{last if isinstance(last, int) else len(last)} rows"
     return ", ".join(f"{name} {result[name]}" for name in result.fields)
 
 
-def lossy_remark(results: Result | Results) -> str:
-    errors = ", ".join(f"{name} within {float(error):.3g}" for name, error in results.lossy.items())
+def lossy_remark(lossy: Mapping[str, float]) -> str:
+    errors = ", ".join(f"{name} within {float(error):.3g}" for name, error in lossy.items())
     return f" (lossy: {errors})" if errors else ""
 
 
-def _picture(result: Result) -> str | None:
+def _picture(result: ResultBatch) -> str | None:
     from matplotlib.figure import Figure
+
+    from .plotting import draw
 
     figure, image = Figure((5.5, 3.4), layout="constrained"), io.BytesIO()
     try:
-        result.plot(figure.add_subplot())
+        draw(result, figure.add_subplot(), None, False, {})
     except UsageError:
         return None
     figure.savefig(image, format="png", dpi=90)
@@ -95,41 +98,41 @@ def _picture(result: Result) -> str | None:
     return f'<img alt="{html.escape(printable(result.name))}" src="data:image/png;base64,{data}"/>'
 
 
-def _rows(result: Result) -> str:
-    from .result import result_of
+def _rows(result: ResultBatch) -> str:
+    from .frames import to_pandas
+    from .groups import ResultBatch
 
-    frame = result_of(result._batch.slice(0, MOST_ROWS + 1)).to_pandas()
+    frame = to_pandas(ResultBatch(result.batch.slice(0, MOST_ROWS + 1)))
     keys = [frame.index.get_level_values(i) for i, name in enumerate(frame.index.names) if name is not None]
     columns = [list(values[:MOST_ROWS]) for values in (*keys, *(frame[name].array for name in frame))]
     heads = [*(key.name for key in keys), *frame.columns]
     return _table(heads, [*zip(*columns, strict=True), *([["…"] * len(heads)] if len(frame) > MOST_ROWS else [])])
 
 
-def result_html(result: Result) -> str:
-    is_long = result.type == "hist" or result._batch.num_rows > MOST_ROWS
+def result_html(result: ResultBatch) -> str:
+    is_long = result.type == "hist" or result.batch.num_rows > MOST_ROWS
     title = (
         result.type
         if result.type not in ("select", "top", "regions", "hist") and not result.by
         else result_title(result)
     )
-    title += lossy_remark(result)
+    title += lossy_remark(result.lossy)
     return (
         f"<div><b>{_text(result.name)}</b>: {_text(title)}<br/>{(is_long and _picture(result)) or _rows(result)}</div>"
     )
 
 
-def results_html(results: Results) -> str:
+def results_html(results: list[ResultBatch], scan: Mapping[str, Any], lossy: Mapping[str, float]) -> str:
     """Plain counts share a table, as a cut-flow."""
-    counts = [result for result in results.values() if result.type == "count" and not result.by]
-    others = [result for result in results.values() if result not in counts]
+    counts = [result for result in results if result.type == "count" and not result.by]
+    others = [result for result in results if result not in counts]
     heads = ["count", "sumw", "sumw2"] if any("sumw" in result.fields for result in counts) else ["count"]
-    parts = [_table(["", *heads], ([r.name, *(getattr(r, head, None) for head in heads)] for r in counts))] * bool(
-        counts
-    )
+    parts = [
+        _table(["", *heads], ([r.name, *(r[head] if head in r.fields else None for head in heads)] for r in counts))
+    ] * bool(counts)
     parts += map(result_html, others[:MOST_SHOWN_RESULTS])
     if rest := others[MOST_SHOWN_RESULTS:]:
         parts.append(f"<div>Also: {_text(', '.join(result.name for result in rest))}</div>")
-    scan = results.scan
     cost = f"{scan['seconds']:.3g} s, {_size(scan['bytes_read'])} read from {scan['leaves_read']} leaves"
     style = "display:flex;flex-wrap:wrap;gap:1em;align-items:start"
-    return f'<div style="{style}">{"".join(parts)}</div><small>{cost}{_text(lossy_remark(results))}</small>'
+    return f'<div style="{style}">{"".join(parts)}</div><small>{cost}{_text(lossy_remark(lossy))}</small>'

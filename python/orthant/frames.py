@@ -9,22 +9,23 @@ import numpy as np
 import pyarrow as pa
 
 from .errors import UsageError
-from .groups import key_axes, key_values, plain_values, spread, without_flows
-from .result import LISTINGS, Histogram, Result, note_of
+from .groups import LISTINGS, ResultBatch, key_axes, key_values, note_of, plain_values, spread, without_flows
 from .writers.channel import plain_attributes
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from .locators import Locators
 
-def main_field(result: Result) -> str | None:
+
+def main_field(result: ResultBatch) -> str | None:
     if result.type == "count":
         return "sumw" if "sumw" in result.fields else "count"
     return {"total": "sum", "mean": "mean", "hist": "values", "quantiles": "values"}.get(result.type)
 
 
-def attributes_of(result: Result, position: int) -> dict[str, Any]:
-    return plain_attributes(note_of(result._batch.field(position)).get("attributes", {}))
+def attributes_of(result: ResultBatch, position: int) -> dict[str, Any]:
+    return plain_attributes(note_of(result.batch.field(position)).get("attributes", {}))
 
 
 def label(name: str, attributes: dict[str, Any]) -> str:
@@ -32,16 +33,16 @@ def label(name: str, attributes: dict[str, Any]) -> str:
     return f"{name} [{units}]" if units not in (None, "", "1") and " since " not in str(units) else name
 
 
-def input_label(result: Result, i: int) -> str:
+def input_label(result: ResultBatch, i: int) -> str:
     """An expression has no name of its own, so the only one goes by its result's."""
-    inputs = result._note["inputs"]
+    inputs = result.note["inputs"]
     name = result.name if len(inputs) == 1 else "xyz"[i]
     return label(inputs[i]["attributes"].get("long_name") or inputs[i]["name"] or name, inputs[i]["attributes"])
 
 
-def bin_names(result: Result) -> list[str]:
+def bin_names(result: ResultBatch) -> list[str]:
     names: list[str] = []
-    for letter, given in zip("xyz", result._note["inputs"], strict=False):
+    for letter, given in zip("xyz", result.note["inputs"], strict=False):
         name = given["name"] or letter
         while name in (*result.by, *result.fields, *names):
             name += "_"
@@ -49,19 +50,19 @@ def bin_names(result: Result) -> list[str]:
     return names
 
 
-def _inner_axes(result: Result) -> dict[str, Any]:
-    if isinstance(result, Histogram):
+def _inner_axes(result: ResultBatch) -> dict[str, Any]:
+    if result.type == "hist":
         import pandas as pd
 
         bins = [pd.IntervalIndex.from_breaks(edges, closed="left") for edges in result.edges]
         return dict(zip(bin_names(result), bins, strict=True))
-    return {"quantile": np.array(result._note["levels"], float)} if result.type == "quantiles" else {}
+    return {"quantile": np.array(result.note["levels"], float)} if result.type == "quantiles" else {}
 
 
-def _listed(result: Result) -> pd.DataFrame:
+def _listed(result: ResultBatch) -> pd.DataFrame:
     import pandas as pd
 
-    batch, columns, lengths = result._batch, {}, np.zeros(result._batch.num_rows, int)
+    batch, columns, lengths = result.batch, {}, np.zeros(result.batch.num_rows, int)
     for field, column in list(zip(batch.schema, batch.columns, strict=True))[len(result.by) :]:
         if isinstance(column, pa.LargeListArray):
             items, lengths = column.flatten(), column.value_lengths().to_numpy()
@@ -79,12 +80,12 @@ def _index(levels: list[Any], names: tuple[str, ...]) -> Any:
     return pd.Index(levels[0], name=names[0]) if levels else None
 
 
-def to_pandas(result: Result) -> pd.DataFrame:
+def to_pandas(result: ResultBatch) -> pd.DataFrame:
     import pandas as pd
 
     if result.type in LISTINGS:
         return _listed(result)
-    batch, inner, keys = result._batch, _inner_axes(result), len(result.by)
+    batch, inner, keys = result.batch, _inner_axes(result), len(result.by)
     shape = (batch.num_rows, *map(len, inner.values()))
     places = np.indices(shape).reshape(len(shape), -1)
     levels = [key_values(result, k)[places[0]] for k in range(keys)]
@@ -99,27 +100,27 @@ def to_pandas(result: Result) -> pd.DataFrame:
     return pd.DataFrame(columns, index=_index(levels, (*result.by, *inner)), copy=False)
 
 
-def to_xarray(result: Result, field: str | None) -> Any:
+def to_xarray(result: ResultBatch, field: str | None, locators: Locators | None) -> Any:
     import xarray as xr
 
     if result.type in LISTINGS:
         listing = xr.Dataset.from_dataframe(_listed(result).reset_index(drop=not result.by).rename_axis("row"))
         for name in listing.data_vars:
-            listing[name].attrs = attributes_of(result, result._position(str(name)))
+            listing[name].attrs = attributes_of(result, result.position(str(name)))
         return listing[field] if field else listing
     axes = key_axes(result)
     coordinates: dict[str, Any] = {}
     for k, (name, (steps, _)) in enumerate(zip(result.by, axes, strict=True)):
         attributes = attributes_of(result, k)
-        if "calendar" in note_of(result._batch.field(k)):
+        if "calendar" in note_of(result.batch.field(k)):
             attributes = {key: value for key, value in attributes.items() if key not in ("units", "calendar")}
         coordinates[name] = (name, steps, attributes)
     inner = _inner_axes(result)
     if len({*result.by, *inner}) < len(result.by) + len(inner):
         raise UsageError(f"two dimensions of '{result.name}' have one name; name the keys, as in by={{'a': ...}}")
 
-    keys = {dimension: (result.by[k], axes[k][0]) for dimension, k in result._dimensions.items()}
-    located = result._locators.at(keys) if result._locators else {}
+    keys = {dimension: (result.by[k], axes[k][0]) for dimension, k in result.dimensions.items()}
+    located = locators.at(keys) if locators else {}
     located = {
         name: own for name, own in located.items() if name not in (*result.by, *inner, *result.fields, result.name)
     }
@@ -132,12 +133,10 @@ def to_xarray(result: Result, field: str | None) -> Any:
         values, own = spread(result, name, axes), dict(coordinates)
         if values.ndim > len(axes):
             values = without_flows(values, len(inner)) if result.type == "hist" else values
-            for (dimension, steps), given in zip(inner.items(), result._note["inputs"], strict=True):
+            for (dimension, steps), given in zip(inner.items(), result.note["inputs"], strict=True):
                 attributes = plain_attributes(given["attributes"]) if result.type == "hist" else {}
                 own[dimension] = (dimension, np.asarray(getattr(steps, "mid", steps)), attributes)
-        return xr.DataArray(
-            values, own | located, list(own), name, attributes_of(result, result._position(name)) | more
-        )
+        return xr.DataArray(values, own | located, list(own), name, attributes_of(result, result.position(name)) | more)
 
     if field:
         return variable(field)

@@ -1,7 +1,8 @@
 """The record batch behind a result: its columns as arrays, its groups as a grid, and choosing and stacking groups."""
 
+import functools
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,71 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from .errors import UsageError
-from .result import Result, note_of
 
+LISTINGS = ("select", "top", "regions")
 GREGORIAN_START = -12219292800  # 1582-10-15, before which the standard calendar is Julian
 FURTHEST_DATETIME = 9e12  # seconds that microseconds in an int64 can hold
 LARGEST_EXACT_INTEGER = 2**53  # in a float64
 MOST_CELLS_FOR_A_GROUP, FREELY_SPARSE_CELLS = 64, 1 << 28
+
+
+def note_of(described: pa.Schema | pa.Field) -> dict[str, Any]:
+    return dict(json.loads((described.metadata or {}).get(b"orthant", b"{}")))
+
+
+class ResultBatch:
+    """A row for each group: its keys, then its fields. ``Result`` wraps one, and the modules below it take one."""
+
+    def __init__(self, batch: pa.RecordBatch) -> None:
+        self.batch, self.note = batch, note_of(batch.schema)
+        self.name: str = self.note["name"]
+        self.type: str = self.note["kind"]
+        self.by: tuple[str, ...] = tuple(batch.schema.names[: self.note["keys"]])
+        self.fields: tuple[str, ...] = tuple(batch.schema.names[len(self.by) :])
+        self.lossy: dict[str, float] = self.note.get("lossy", {})
+
+    @property
+    def dimensions(self) -> dict[str, int]:
+        """The dimensions of the grid that are keys, with the place of each among the keys."""
+        notes = (note_of(self.batch.field(k)) for k in range(len(self.by)))
+        return {note["dimension"]: k for k, note in enumerate(notes) if "dimension" in note}
+
+    def position(self, name: str) -> int:
+        """A key may have a field's name; the field comes first."""
+        if name in self.fields:
+            return len(self.batch.schema.names) - 1 - self.fields[::-1].index(name)
+        if name in self.by:
+            return self.by.index(name)
+        raise KeyError(f"the {self.type} {self.name!r} has no {name!r}, only: {', '.join(self.by + self.fields)}")
+
+    def __getitem__(self, name: str) -> Any:
+        position = self.position(name)
+        column, field = self.batch.column(position), self.batch.field(position)
+        if self.by:
+            return plain_values(column, field)
+        if hasattr(column, "flatten"):
+            return plain_values(column.flatten(), field)
+        return column[0].as_py()
+
+    @property
+    def bounded(self) -> list[str]:
+        """The fields of an estimate that have a low and a high."""
+        return [] if self.type in LISTINGS else [name for name in self.fields if f"{name}_low" in self.fields]
+
+    def groups(self) -> Iterator[tuple[tuple[Any, ...], pa.RecordBatch]]:
+        keys = [key_values(self, k).tolist() for k in range(len(self.by))]
+        rest = without_keys(self.batch, self.by)
+        for group in range(rest.num_rows):
+            yield tuple(key[group] for key in keys), rest.slice(group, 1)
+
+    @functools.cached_property
+    def edges(self) -> list[NDArray[Any]]:
+        return [np.array([float(edge) for edge in axis["edges"]]) for axis in self.note["inputs"]]
+
+    def bins(self, field: str, flow: bool = False) -> NDArray[Any]:
+        """A histogram's ``values`` or ``variances``. Without weights they are the same."""
+        values = spread(self, field if field in self.fields else "values")
+        return values if flow else without_flows(values, len(self.edges))
 
 
 def dates(moments: NDArray[Any], calendar: str) -> NDArray[Any]:
@@ -39,6 +99,17 @@ def unrounded(column: pa.Array) -> NDArray[Any]:
     return column.to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
 
 
+def layout_of(array: pa.Array) -> Any:
+    """Without a copy, and without the optional types that awkward gives whatever Arrow allows to be null."""
+    import awkward as ak
+
+    if isinstance(array, pa.LargeListArray):
+        return ak.contents.ListOffsetArray(ak.index.Index64(array.offsets.to_numpy()), layout_of(array.values))
+    if array.null_count or not pa.types.is_primitive(array.type) or pa.types.is_null(array.type):
+        return ak.from_arrow(array, highlevel=False)
+    return ak.contents.NumpyArray(array.to_numpy(zero_copy_only=False))
+
+
 def plain_values(column: pa.Array, field: pa.Field) -> Any:
     """A NumPy array, or an awkward one for lists of different lengths."""
     if isinstance(column, pa.DictionaryArray):
@@ -49,26 +120,24 @@ def plain_values(column: pa.Array, field: pa.Field) -> Any:
     if isinstance(column, pa.LargeListArray):
         import awkward as ak
 
-        from .batches import layout_of
-
         return ak.Array(layout_of(column))
     values = unrounded(column)
     calendar = note_of(field).get("calendar")
     return dates(values, calendar) if calendar else values
 
 
-def key_values(result: Result, k: int) -> Any:
-    return plain_values(result._batch.column(k), result._batch.field(k))
+def key_values(result: ResultBatch, k: int) -> Any:
+    return plain_values(result.batch.column(k), result.batch.field(k))
 
 
-def key_axes(result: Result) -> list[tuple[NDArray[Any], NDArray[Any]]]:
+def key_axes(result: ResultBatch) -> list[tuple[NDArray[Any], NDArray[Any]]]:
     """For each key, the values that it has and each group's place among them. They rise, unless the user chose."""
     axes = []
     for k, name in enumerate(result.by):
-        column = result._batch.column(k)
+        column = result.batch.column(k)
         positions = column.indices.to_numpy()
         used = np.flatnonzero(np.bincount(positions, minlength=len(column.dictionary)))
-        if name in result._note.get("ordered", ()):
+        if name in result.note.get("ordered", ()):
             first, places = used, np.arange(len(used))
         else:
             values = column.dictionary.to_numpy(zero_copy_only=False)[used]
@@ -76,14 +145,16 @@ def key_axes(result: Result) -> list[tuple[NDArray[Any], NDArray[Any]]]:
             first = used[first]
         place_of = np.zeros(len(column.dictionary), np.int32)
         place_of[used] = places
-        axes.append((plain_values(column.dictionary.take(first), result._batch.field(k)), place_of[positions]))
+        axes.append((plain_values(column.dictionary.take(first), result.batch.field(k)), place_of[positions]))
     return axes
 
 
-def spread(result: Result, field: str, axes: list[tuple[NDArray[Any], NDArray[Any]]] | None = None) -> NDArray[Any]:
+def spread(
+    result: ResultBatch, field: str, axes: list[tuple[NDArray[Any], NDArray[Any]]] | None = None
+) -> NDArray[Any]:
     """A field with a dimension for each key. Where there is no group, what counts is 0 and the rest NaN."""
-    position = result._position(field)
-    values: NDArray[Any] = plain_values(result._batch.column(position), result._batch.field(position))
+    position = result.position(field)
+    values: NDArray[Any] = plain_values(result.batch.column(position), result.batch.field(position))
     axes = key_axes(result) if axes is None else axes
     shape = tuple(len(steps) for steps, _ in axes)
     cells = np.prod(shape, dtype=float)
@@ -128,8 +199,8 @@ def _matches(values: NDArray[Any], wanted: Any) -> NDArray[Any]:
     return found
 
 
-def chosen(result: Result, keys: Mapping[str, object]) -> pa.RecordBatch:
-    batch, ordered, dropped = result._batch, set(result._note.get("ordered", ())), []
+def chosen(result: ResultBatch, keys: Mapping[str, object]) -> pa.RecordBatch:
+    batch, ordered, dropped = result.batch, set(result.note.get("ordered", ())), []
     for name, wanted in keys.items():
         if name not in result.by:
             raise KeyError(f"{result.name!r} has no key {name!r}; its keys are {result.by}")
@@ -148,12 +219,12 @@ def chosen(result: Result, keys: Mapping[str, object]) -> pa.RecordBatch:
     return with_note(without_keys(batch, dropped), ordered=sorted(ordered))
 
 
-def as_weighted(result: Result) -> pa.RecordBatch:
+def as_weighted(result: ResultBatch) -> pa.RecordBatch:
     """Every weight is 1."""
-    batch, at = result._batch, len(result.by)
+    batch, at = result.batch, len(result.by)
     counted = batch.column(at)
     kind = pa.float64()
-    for edges in reversed(result._note["inputs"]):
+    for edges in reversed(result.note["inputs"]):
         kind = pa.list_(kind, len(edges["edges"]) + 1)
     if result.type == "hist":
         batch = batch.set_column(at, "values", counted.cast(kind))
@@ -161,33 +232,34 @@ def as_weighted(result: Result) -> pa.RecordBatch:
     return batch.append_column("sumw", counted.cast(kind)).append_column("sumw2", counted.cast(kind))
 
 
-def is_weighted(result: Result) -> bool:
+def is_weighted(result: ResultBatch) -> bool:
     return result.type in ("count", "hist") and ("variances" in result.fields or "sumw" in result.fields)
 
 
-def shape_of(result: Result) -> object:
+def shape_of(result: ResultBatch) -> object:
     """What results must share, to be stacked or added."""
-    edges = [axis.get("edges") for axis in result._note["inputs"]]
-    calendars = [note_of(field).get("calendar") for field in result._batch.schema]
-    return result.type, result.by, edges, result._note.get("levels"), list(filter(None, calendars))
+    edges = [axis.get("edges") for axis in result.note["inputs"]]
+    calendars = [note_of(field).get("calendar") for field in result.batch.schema]
+    return result.type, result.by, edges, result.note.get("levels"), list(filter(None, calendars))
 
 
-def largest_errors(results: Iterable[Result]) -> dict[str, float]:
+def largest_errors(lossy: Iterable[Mapping[str, float]]) -> dict[str, float]:
     errors: dict[str, float] = {}
-    for result in results:
-        errors |= {name: max(error, errors.get(name, 0), key=float) for name, error in result.lossy.items()}
+    for own in lossy:
+        errors |= {name: max(error, errors.get(name, 0), key=float) for name, error in own.items()}
     return errors
 
 
-def stacked(key: str, results: Mapping[str, Result]) -> pa.RecordBatch:
+def stacked(key: str, batches: Mapping[str, pa.RecordBatch]) -> pa.RecordBatch:
     """The groups of all, under one more key."""
+    results = {name: ResultBatch(batch) for name, batch in batches.items()}
     first = next(iter(results.values()))
     advice = f"the samples' results '{first.name}' cannot be one; see each in .samples"
     if key in first.by or any(shape_of(result) != shape_of(first) for result in results.values()):
         raise UsageError(f"{advice}: they have a key '{key}', or different kinds, keys or bins")
     weighted, tables = any(map(is_weighted, results.values())), []
     for name, result in results.items():
-        batch = as_weighted(result) if weighted and not is_weighted(result) else result._batch
+        batch = as_weighted(result) if weighted and not is_weighted(result) else result.batch
         for k in range(len(first.by)):
             batch = batch.set_column(
                 k, batch.field(k).with_type(batch.field(k).type.value_type), batch[k].dictionary_decode()
@@ -200,8 +272,9 @@ def stacked(key: str, results: Mapping[str, Result]) -> pa.RecordBatch:
     columns = [column.combine_chunks() for column in table.columns]
     columns = [column.dictionary_encode() if i <= len(first.by) else column for i, column in enumerate(columns)]
     fields = [field.with_type(column.type) for field, column in zip(table.schema, columns, strict=True)]
-    batch = pa.record_batch(columns, schema=pa.schema(fields, first._batch.schema.metadata))
-    any_weights, lossy = any(result._note["weighted"] for result in results.values()), largest_errors(results.values())
+    batch = pa.record_batch(columns, schema=pa.schema(fields, first.batch.schema.metadata))
+    any_weights = any(result.note["weighted"] for result in results.values())
+    lossy = largest_errors(result.lossy for result in results.values())
     return with_note(batch, keys=len(first.by) + 1, ordered=[key], weighted=any_weights, lossy=lossy)
 
 

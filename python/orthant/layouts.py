@@ -4,15 +4,14 @@ import json
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .calls import Call
+from .capture import script_of
 from .errors import UsageError
-from .library import captured, checked
-from .scripts import Code, script_of
-
-if TYPE_CHECKING:
-    from .dataset import Dataset
+from .library import Handle, captured, checked
+from .opened import Opened
+from .scripts import Code
 
 Query = Code | os.PathLike[str]
 Workload = Query | Sequence[Query]
@@ -21,7 +20,7 @@ Workload = Query | Sequence[Query]
 def anticipate(
     call: Call, workload: Workload, constants: Mapping[str, object] | None, is_column: Callable[[str], bool]
 ) -> None:
-    grids: dict[str, Dataset] = {}
+    grids: dict[str, Handle] = {}
     for query in workload if isinstance(workload, Sequence) and not isinstance(workload, str) else [workload]:
         is_file = isinstance(query, os.PathLike)
         code = Path(query).read_text(encoding="utf-8") if isinstance(query, os.PathLike) else query
@@ -31,9 +30,7 @@ def anticipate(
                 raise UsageError(f"the queries of a workload have different grids called '{name}'")
         title = query if is_file else getattr(query, "__name__", None)
         call.set(set=script.settings, script_name=title, workload=script.text)
-    for name, grid in grids.items():
-        call._handles.append(grid._handle)
-        checked("ort_options_with", call.options, name, grid._handle)
+    call.join(grids)
 
 
 def sort_text(key: Code | None, constants: Mapping[str, object] | None, is_column: Callable[[str], bool]) -> str | None:
@@ -45,7 +42,7 @@ def sort_text(key: Code | None, constants: Mapping[str, object] | None, is_colum
 
 
 def reorganize(
-    dataset: "Dataset",
+    dataset: Opened,
     workload: Workload,
     constants: Mapping[str, object] | None,
     options: Mapping[str, object],
@@ -57,11 +54,11 @@ def reorganize(
         raise UsageError(f"{unknown[0]}= is no option of reorganize; a query's own go in constants=")
     if constants and not workload and sort_by is None:
         raise UsageError("constants= are for workload= and sort_by=, and neither is given")
-    call = Call("reorganize", dataset._handle, script=None, **options)
-    call.set(sort_by=sort_text(sort_by, constants, lambda name: name in dataset._readable_names))
-    anticipate(call, workload, constants, lambda name: name in dataset._readable_names)
+    call = Call("reorganize", dataset.handle, script=None, **options)
+    call.set(sort_by=sort_text(sort_by, constants, lambda name: name in dataset.readable_names))
+    anticipate(call, workload, constants, lambda name: name in dataset.readable_names)
     with call:
         text = call.run(
-            lambda: captured(lambda file: checked("ort_dataset_reorganize", dataset._handle, call.options, file))
+            lambda: captured(lambda file: checked("ort_dataset_reorganize", dataset.handle, call.options, file))
         )
     return dict(json.loads(text or "{}"))

@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 from .calls import warn
 from .errors import Error
+from .opened import Opened, Queried
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from .dataset import Dataset
-    from .pins import Queried
 
-
-def open_or_warn(queried: Queried) -> Dataset | None:
+def open_or_warn(queried: Queried) -> Opened | None:
     """Results outlive their dataset, and their values are right without it."""
     try:
         return queried.open()
@@ -28,7 +26,7 @@ def open_or_warn(queried: Queried) -> Dataset | None:
         return None
 
 
-def _chosen(dataset: Dataset, dimensions: Collection[str], own: Mapping[str, str] | None) -> list[str]:
+def _chosen(dataset: Opened, dimensions: Collection[str], own: Mapping[str, str] | None) -> list[str]:
     """Those that the result's own variable names, or for a computed value, those that any variable names."""
     described = {variable["name"]: variable for variable in dataset.info["variables"]}
     models = [own] if own else [variable["attributes"] for variable in described.values()]
@@ -49,12 +47,14 @@ def _chosen(dataset: Dataset, dimensions: Collection[str], own: Mapping[str, str
 
 
 def _read(queried: Queried, dimensions: Collection[str], own: Mapping[str, str] | None) -> xr.Dataset | None:
+    from .xarray_backend import open_grid
+
     dataset = open_or_warn(queried)
     names = _chosen(dataset, dimensions, own) if dataset else []
     if not dataset or not names:
         return None
     others = set(dataset.columns) - {*names, *dimensions}
-    return dataset.to_xarray(drop_variables=others, decode_coords=False)[names].load()
+    return open_grid(dataset, drop_variables=others, decode_coords=False)[names].load()
 
 
 class Locators:

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from numpy.typing import NDArray
 
-from .dataset import Dataset
 from .errors import UsageError
 from .labels import fitted
+from .opened import Opened, open_location
 from .plotting import PLAIN, draw_colours
+from .xarray_backend import open_grid
 
 
 def _steps(variable: xr.DataArray, dimension: str, place: Any) -> slice:
@@ -36,7 +37,7 @@ def _steps(variable: xr.DataArray, dimension: str, place: Any) -> slice:
     return slice(int(found.min()), int(found.max()) + 1)
 
 
-def _coarsest(dataset: Dataset, name: str, window: Mapping[str, slice], pixels: Mapping[str, float]) -> tuple[str, int]:
+def _coarsest(dataset: Opened, name: str, window: Mapping[str, slice], pixels: Mapping[str, float]) -> tuple[str, int]:
     """A pyramid and its level that has a cell for each pixel; level 0 if there is none."""
     best = ("", 0)
     for abstract in dataset.info["abstracts"]:
@@ -65,8 +66,10 @@ def _places(axis: Axis, steps: xr.DataArray) -> NDArray[Any]:
     return np.arange(len(values))
 
 
-def draw_map(dataset: Dataset, name: str, ax: Axes, places: Mapping[str, Any], style: dict[str, Any]) -> None:
-    grid = dataset.to_xarray()
+def draw_map(dataset: Opened, name: str, ax: Axes, places: Mapping[str, Any], style: dict[str, Any]) -> None:
+    grid = open_grid(
+        dataset,
+    )
     if name not in grid.variables:
         raise UsageError(f"the dataset has no variable '{name}'")
     variable = grid[name]
@@ -82,7 +85,7 @@ def draw_map(dataset: Dataset, name: str, ax: Axes, places: Mapping[str, Any], s
     size = ax.get_window_extent()
     pyramid, level = _coarsest(dataset, name, window, {y: max(size.height, 1), x: max(size.width, 1)})
     if level:
-        coarse = dataset.open_abstract(f"{pyramid}.{level}").to_xarray()[name]
+        coarse = open_grid(open_location(dataset.abstract_location(f"{pyramid}.{level}")))[name]
         for d in shown:
             if coarse.sizes[d] != variable.sizes[d]:
                 window[d] = slice(window[d].start >> level, ((window[d].stop - 1) >> level) + 1)

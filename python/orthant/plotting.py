@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from .errors import UsageError
 from .frames import attributes_of, input_label, label, main_field
-from .groups import key_axes, spread
+from .groups import LISTINGS, ResultBatch, key_axes, spread
 from .labels import fitted
-from .result import LISTINGS, Histogram, Result
 
 MOST_SERIES, MOST_BARS, MOST_PANELS = 20, 200, 64
 PANEL_INCHES = (6.0, 4.2)
@@ -22,7 +21,7 @@ OTHER_FIELDS = {"stats": "mean", "fit": "slope", "spells": "count"}
 PLAIN: dict[str, Any] = {"parse_math": False}  # users' text is not TeX
 
 
-def _label_axes(ax: Axes, result: Result, x: str, y: str) -> None:
+def _label_axes(ax: Axes, result: ResultBatch, x: str, y: str) -> None:
     ax.set_xlabel(fitted(x), **PLAIN)
     ax.set_ylabel(fitted(y), **PLAIN)
     ax.set_title(fitted(result.name), **PLAIN)
@@ -41,7 +40,7 @@ def _key_text(names: Iterable[str], values: Iterable[object]) -> str:
     return f" {text}" if text.startswith("_") else text  # Matplotlib would leave it out
 
 
-def _limit(result: Result, count: int, most: int, what: str) -> None:
+def _limit(result: ResultBatch, count: int, most: int, what: str) -> None:
     if count > most:
         raise UsageError(f"'{result.name}' would have {count} {what}, and a plot takes {most}; choose some with .at()")
 
@@ -53,12 +52,12 @@ def _finite(edges: NDArray[Any]) -> NDArray[Any]:
     return np.clip(edges, low - ((high - low) / 10 or 1), high + ((high - low) / 10 or 1))  # type: ignore[no-any-return]
 
 
-def _steps(result: Histogram, ax: Axes, stack: bool, style: dict[str, Any]) -> None:
-    _limit(result, result._batch.num_rows, MOST_SERIES, "groups")
+def _steps(result: ResultBatch, ax: Axes, stack: bool, style: dict[str, Any]) -> None:
+    _limit(result, result.batch.num_rows, MOST_SERIES, "groups")
     edges = _finite(result.edges[0])
     middles, below, variance = (edges[1:] + edges[:-1]) / 2, np.zeros(len(edges) - 1), 0.0
-    for key, group in result.groups():
-        values, variances = group.values(), group.variances()
+    for key, batch in result.groups():
+        values, variances = map(ResultBatch(batch).bins, ("values", "variances"))
         own = {"label": _key_text(result.by, key) or None, **style}
         if stack:
             ax.stairs(below + values, edges, baseline=below, fill=True, **own)
@@ -89,12 +88,12 @@ def draw_colours(ax: Axes, x: Any, y: Any, values: NDArray[Any], title: str, sty
     ax.figure.colorbar(ax.pcolormesh(x, y, values, **(scale | style)), ax=ax).set_label(fitted(title), **PLAIN)
 
 
-def _histogram(result: Histogram, ax: Axes, stack: bool, style: dict[str, Any]) -> None:
+def _histogram(result: ResultBatch, ax: Axes, stack: bool, style: dict[str, Any]) -> None:
     if len(result.edges) == 1:
         _steps(result, ax, stack, style)
     elif len(result.edges) == 2 and not result.by:
         title = "sum of weights" if "variances" in result.fields else "entries"
-        draw_colours(ax, _finite(result.edges[0]), _finite(result.edges[1]), result.values().T, title, style)
+        draw_colours(ax, _finite(result.edges[0]), _finite(result.edges[1]), result.bins("values").T, title, style)
         _label_axes(ax, result, input_label(result, 0), input_label(result, 1))
     else:
         raise UsageError(f"'{result.name}' has too many axes to draw; choose a group with .at(), or use .to_hist()")
@@ -114,7 +113,9 @@ def _positions(steps: NDArray[Any]) -> NDArray[Any]:
     )
 
 
-def _bars(result: Result, ax: Axes, names: list[str], values: NDArray[Any], title: str, style: dict[str, Any]) -> None:
+def _bars(
+    result: ResultBatch, ax: Axes, names: list[str], values: NDArray[Any], title: str, style: dict[str, Any]
+) -> None:
     _limit(result, len(names), MOST_BARS, "bars")
     ax.bar_label(ax.barh(range(len(names)), values, **style), fmt="%.6g", padding=2, fontsize="small")
     ax.set_yticks(range(len(names)), list(map(fitted, names)), **PLAIN)
@@ -123,17 +124,17 @@ def _bars(result: Result, ax: Axes, names: list[str], values: NDArray[Any], titl
     _label_axes(ax, result, title, "")
 
 
-def _summary(result: Result, ax: Axes, field: str, style: dict[str, Any]) -> None:
+def _summary(result: ResultBatch, ax: Axes, field: str, style: dict[str, Any]) -> None:
     axes = key_axes(result)
     values = spread(result, field, axes)
     names, steps = list(result.by), [own for own, _ in axes]
     labels = [label(name, attributes_of(result, k)) for k, name in enumerate(names)]
     if values.ndim > len(axes):
-        names, labels, steps = [*names, "quantile"], [*labels, "quantile"], [*steps, np.array(result._note["levels"])]
-    given = result._note["inputs"][0]["name"] if len(result._note["inputs"]) == 1 and field != "count" else None
+        names, labels, steps = [*names, "quantile"], [*labels, "quantile"], [*steps, np.array(result.note["levels"])]
+    given = result.note["inputs"][0]["name"] if len(result.note["inputs"]) == 1 and field != "count" else None
     title = label(
         given if field == "values" and given else f"{field} {given or ''}".strip(),
-        attributes_of(result, result._position(field)),
+        attributes_of(result, result.position(field)),
     )
     curves = [d for d, own in enumerate(steps) if not _is_text(own)]
     if not curves:
@@ -160,27 +161,27 @@ def _summary(result: Result, ax: Axes, field: str, style: dict[str, Any]) -> Non
     _legend(ax)
 
 
-def can_draw(result: Result) -> bool:
+def can_draw(result: ResultBatch) -> bool:
     return result.type not in LISTINGS and (bool(result.by) or result.type in ("hist", "quantiles"))
 
 
-def draw(result: Result, ax: Axes, field: str | None, stack: bool, style: dict[str, Any]) -> None:
+def draw(result: ResultBatch, ax: Axes, field: str | None, stack: bool, style: dict[str, Any]) -> None:
     if not can_draw(result):
         raise UsageError(f"the {result.type} '{result.name}' cannot be drawn: a plot needs bins, quantiles or by=")
-    if field and isinstance(result, Histogram):
+    if field and result.type == "hist":
         raise UsageError(f"field= does not apply to the histogram '{result.name}'")
-    if stack and not (isinstance(result, Histogram) and len(result.edges) == 1):
+    if stack and not (result.type == "hist" and len(result.edges) == 1):
         raise UsageError(f"stack= is for histograms with one axis, which '{result.name}' is not")
-    if not result._batch.num_rows:
+    if not result.batch.num_rows:
         ax.text(0.5, 0.5, "no row reached it", ha="center", transform=ax.transAxes)
         _label_axes(ax, result, "", "")
-    elif isinstance(result, Histogram):
+    elif result.type == "hist":
         _histogram(result, ax, stack, style)
     else:
         _summary(result, ax, field or main_field(result) or OTHER_FIELDS[result.type], style)
 
 
-def draw_all(figure: Figure, results: list[Result]) -> list[str]:
+def draw_all(figure: Figure, results: list[ResultBatch]) -> list[str]:
     """Plain counts share a panel, as a cut-flow. Gives the reasons why others were left out."""
     counts = [result for result in results if result.type == "count" and not result.by]
     left_out, panels = [], []

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from .arguments import Columns
 from .batches import SLAB_CELLS, chosen_variables
 from .calls import Call
-from .dataset import Dataset
 from .errors import DataError, UsageError
+from .opened import Opened
+from .queries import run, script_for
 from .tables import send
 
 Steps = Mapping[str, int] | None
@@ -42,12 +43,14 @@ def _block_shape(sizes: dict[str, int], chosen: dict[str, int]) -> dict[str, int
     return shape
 
 
-def _closes_circle(dataset: Dataset, grid: xr.Dataset, name: str) -> bool:
+def _closes_circle(dataset: Opened, grid: xr.Dataset, name: str) -> bool:
     """It does if the engine gives every step a next one."""
     if name not in grid.coords or grid[name].dtype.kind not in "iuf" or not name.isidentifier():
         return False
     query = f"if not isnan(row.shift({name}=1).{name}):\n    count('steps')"
-    return not keyword.iskeyword(name) and dataset.query(query)["steps"].count == grid.sizes[name]
+    return (
+        not keyword.iskeyword(name) and run(dataset, script_for(dataset, query, {}))["steps"].count == grid.sizes[name]
+    )
 
 
 def _load(grid: xr.Dataset, spans: dict[str, range]) -> xr.Dataset:
@@ -92,7 +95,7 @@ def _scores(name: str, found: Any, block: xr.Dataset, dimensions: list[str]) -> 
 
 
 def classify_blocks(
-    dataset: Dataset,
+    dataset: Opened,
     name: str,
     function: Callable[[Any], Any],
     columns: Columns,
@@ -130,5 +133,5 @@ def classify_blocks(
             done += 1 / math.prod(map(len, starts))
 
     sources = [variable for variable in map(str, grid.variables) if variable in dataset.columns]
-    call = Call("classify", dataset._handle, columns=sources, replace=replace)
-    send(call, "ort_dataset_write_regions", (dataset._handle, name), batches(), lambda: done)
+    call = Call("classify", dataset.handle, columns=sources, replace=replace)
+    send(call, "ort_dataset_write_regions", (dataset.handle, name), batches(), lambda: done)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -18,14 +17,10 @@ if TYPE_CHECKING:
 
     from .locators import Locators
 
-LISTINGS = ("select", "top", "regions")
-
-
-def note_of(described: pa.Schema | pa.Field) -> dict[str, Any]:
-    return dict(json.loads((described.metadata or {}).get(b"orthant", b"{}")))
-
 
 def result_of(batch: pa.RecordBatch, locators: Locators | None = None) -> Result:
+    from .groups import note_of
+
     result = (Histogram if note_of(batch.schema)["kind"] == "hist" else Result)(batch)
     result._locators = locators
     return result
@@ -35,16 +30,14 @@ class Result:
     """``result.mean`` or ``result["mean"]`` is a field or a key; with keys, it has an item for each group."""
 
     def __init__(self, batch: pa.RecordBatch) -> None:
-        self._batch = batch
+        from .groups import ResultBatch
+
+        self._own = own = ResultBatch(batch)
         self._locators: Locators | None = None
-        self._note = note_of(batch.schema)
-        self.name: str = self._note["name"]
-        self.type: str = self._note["kind"]
-        self.by: tuple[str, ...] = tuple(batch.schema.names[: self._note["keys"]])
-        self.fields: tuple[str, ...] = tuple(batch.schema.names[len(self.by) :])
+        self.name, self.type, self.by, self.fields = own.name, own.type, own.by, own.fields
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return result_of, (self._batch, self._locators)
+        return result_of, (self._own.batch, self._locators)
 
     def __add__(self, other: Result) -> Result:
         """The result over the rows of both: for count, total, hist, select, and mean and stats without weights."""
@@ -53,7 +46,7 @@ class Result:
         if not isinstance(other, Result):
             return NotImplemented
         locators = self._locators and other._locators and self._locators.shared_with(other._locators)
-        return result_of(added(self, other), locators)
+        return result_of(added(self._own, other._own), locators)
 
     def __radd__(self, other: int) -> Result:
         """``sum`` starts from 0."""
@@ -62,32 +55,10 @@ class Result:
     @property
     def lossy(self) -> dict[str, float]:
         """The lossy variables that it rests on, each with its largest error."""
-        return dict(self._note.get("lossy", {}))
-
-    @property
-    def _dimensions(self) -> dict[str, int]:
-        """The dimensions of the grid that are keys, with the place of each among the keys."""
-        notes = (note_of(self._batch.field(k)) for k in range(len(self.by)))
-        return {note["dimension"]: k for k, note in enumerate(notes) if "dimension" in note}
-
-    def _position(self, name: str) -> int:
-        """A key may have a field's name; the field comes first."""
-        if name in self.fields:
-            return len(self._batch.schema.names) - 1 - self.fields[::-1].index(name)
-        if name in self.by:
-            return self.by.index(name)
-        raise KeyError(f"the {self.type} {self.name!r} has no {name!r}, only: {', '.join(self.by + self.fields)}")
+        return dict(self._own.lossy)
 
     def __getitem__(self, name: str) -> Any:
-        from .groups import plain_values
-
-        position = self._position(name)
-        column, field = self._batch.column(position), self._batch.field(position)
-        if self.by:
-            return plain_values(column, field)
-        if hasattr(column, "flatten"):
-            return plain_values(column.flatten(), field)
-        return column[0].as_py()
+        return self._own[name]
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -100,39 +71,33 @@ class Result:
     @property
     def bounds(self) -> dict[str, tuple[Any, Any]]:
         """Of an estimate: for each field, the low and the high that the exact answer lies between."""
-        bounded = [] if self.type in LISTINGS else [name for name in self.fields if f"{name}_low" in self.fields]
-        return {name: (self[f"{name}_low"], self[f"{name}_high"]) for name in bounded}
+        return {name: (self[f"{name}_low"], self[f"{name}_high"]) for name in self._own.bounded}
 
     def at(self, **keys: object) -> Result:
         """The groups with these keys, which are dropped. A list keeps its key, and gives those groups in its order."""
         from .groups import chosen
 
-        return result_of(chosen(self, keys), self._locators)
+        return result_of(chosen(self._own, keys), self._locators)
 
     def groups(self) -> Iterator[tuple[tuple[Any, ...], Result]]:
         """Each group's keys, and its result."""
-        from .groups import key_values, without_keys
-
-        keys = [key_values(self, k).tolist() for k in range(len(self.by))]
-        rest = without_keys(self._batch, self.by)
-        for group in range(rest.num_rows):
-            yield tuple(key[group] for key in keys), result_of(rest.slice(group, 1))
+        return ((keys, result_of(batch)) for keys, batch in self._own.groups())
 
     def to_arrow(self) -> pa.RecordBatch:
         """A row for each group: the keys, then the fields."""
-        return self._batch
+        return self._own.batch
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each group, or for each of its bins, quantiles or listed rows. The keys are the index."""
         from .frames import to_pandas
 
-        return to_pandas(self)
+        return to_pandas(self._own)
 
     def to_xarray(self, field: str | None = None) -> Any:
         """The keys are dimensions. One field gives a DataArray, as does a result with a main one; else a Dataset."""
         from .frames import to_xarray
 
-        return to_xarray(self, field)
+        return to_xarray(self._own, field, self._locators)
 
     def plot(self, ax: Axes | None = None, *, field: str | None = None, stack: bool = False, **style: Any) -> Axes:
         """Draws steps with errors, lines, bars or a map. ``style`` goes to Matplotlib."""
@@ -142,18 +107,18 @@ class Result:
             from matplotlib import pyplot
 
             ax = pyplot.gca()
-        draw(self, ax, field, stack, style)
+        draw(self._own, ax, field, stack, style)
         return ax
 
     def __repr__(self) -> str:
         from .display import lossy_remark, result_title
 
-        return f"<orthant {self.type} {self.name!r}: {result_title(self)}{lossy_remark(self)}>"
+        return f"<orthant {self.type} {self.name!r}: {result_title(self._own)}{lossy_remark(self.lossy)}>"
 
     def _repr_html_(self) -> str:
         from .display import result_html
 
-        return result_html(self)
+        return result_html(self._own)
 
 
 class Histogram(Result):
@@ -161,23 +126,18 @@ class Histogram(Result):
 
     kind = "COUNT"
 
-    @functools.cached_property
+    @property
     def edges(self) -> list[NDArray[Any]]:
-        import numpy as np
-
-        return [np.array([float(edge) for edge in axis["edges"]]) for axis in self._note["inputs"]]
-
-    def _bins(self, field: str, flow: bool) -> NDArray[Any]:
-        from .groups import spread, without_flows
-
-        values = spread(self, field)
-        return values if flow else without_flows(values, len(self.edges))
+        """The bin edges of each axis."""
+        return self._own.edges
 
     def values(self, flow: bool = False) -> NDArray[Any]:
-        return self._bins("values", flow)
+        """The contents of the bins. ``flow`` adds the underflow and the overflow."""
+        return self._own.bins("values", flow)
 
     def variances(self, flow: bool = False) -> NDArray[Any]:
-        return self._bins("variances" if "variances" in self.fields else "values", flow)
+        """The sums of squared weights, or the counts if there are no weights."""
+        return self._own.bins("variances", flow)
 
     def counts(self, flow: bool = False) -> NDArray[Any]:
         """With weights, the effective number of entries."""
@@ -190,6 +150,7 @@ class Histogram(Result):
 
     @functools.cached_property
     def axes(self) -> tuple[Any, ...]:
+        """The axes, as ``hist`` has them: one for each key, and then the binned ones."""
         import hist
         import numpy as np
 
@@ -197,13 +158,13 @@ class Histogram(Result):
         from .groups import key_axes
 
         axes: list[Any] = []
-        for name, (steps, _) in zip(self.by, key_axes(self), strict=True):
+        for name, (steps, _) in zip(self.by, key_axes(self._own), strict=True):
             if steps.dtype.kind in "ib" and np.all(np.abs(steps.astype(int)) < 2**31):
                 axes.append(hist.axis.IntCategory(steps.astype(int), name=name, overflow=False))
             else:
                 axes.append(hist.axis.StrCategory([str(step) for step in steps], name=name, overflow=False))
-        for i, (name, edges) in enumerate(zip(bin_names(self), self.edges, strict=True)):
-            bins, label = len(edges) - 1, input_label(self, i)
+        for i, (name, edges) in enumerate(zip(bin_names(self._own), self.edges, strict=True)):
+            bins, label = len(edges) - 1, input_label(self._own, i)
             if np.isfinite(edges).all() and np.allclose(np.diff(edges), np.ptp(edges) / bins, rtol=1e-12, atol=0):
                 axes.append(hist.axis.Regular(bins, edges[0], edges[-1], name=name, label=label))
             else:
@@ -215,7 +176,7 @@ class Histogram(Result):
         import hist
 
         weighted = "variances" in self.fields
-        if not self._batch.num_rows:
+        if not self._own.batch.num_rows:
             raise UsageError(f"no row reached '{self.name}', so its keys have no values")
         made: Any = hist.Hist(*self.axes, storage="weight" if weighted else "double", name=self.name)
         view = made.view(flow=True)

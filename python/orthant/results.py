@@ -13,14 +13,14 @@ from .calls import Call
 from .errors import UsageError
 from .library import ArrowArray, ArrowSchema, Handle, captured, checked, declare, library
 from .locators import Locators, open_or_warn
+from .opened import Queried
 from .result import Result, result_of
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from .pins import Queried
-
+    from .groups import ResultBatch
 
 TABLES = (".parquet", ".root", ".csv")
 COSTS = ("seconds", "bytes_read", "bytes_fetched", "requests", "packs_recalled", "leaves_read", "leaves_total")
@@ -32,8 +32,14 @@ def added_scans(scans: list[dict[str, Any]]) -> dict[str, Any]:
     return scans[0] | {cost: sum(scan.get(cost, 0) for scan in scans) for cost in costs}
 
 
+def _batch_of(result: Result) -> ResultBatch:
+    from .groups import ResultBatch
+
+    return ResultBatch(result.to_arrow())
+
+
 class Results(Mapping[str, Result]):
-    """By name, in the query's order. Printing them gives what the command prints."""
+    """The results of one query by name, in the query's order. Printing them gives what the command prints."""
 
     def __init__(self, handle: Handle, queried: Queried | None = None) -> None:
         self._handle = handle
@@ -61,12 +67,14 @@ class Results(Mapping[str, Result]):
     def _load(self, name: str) -> Result:
         import pyarrow as pa
 
+        from .groups import ResultBatch
+
         schema, array = ArrowSchema(), ArrowArray()
         checked("ort_results_get", self._handle, self._numbers[name], schema.address, array.address)
-        result = result_of(pa.RecordBatch._import_from_c(array.address, schema.address))
-        if self._grid and result._dimensions:
-            result._locators = Locators.of(self._grid, list(result._dimensions), result._note.get("references"))
-        return result
+        batch = pa.RecordBatch._import_from_c(array.address, schema.address)
+        if self._grid and (own := ResultBatch(batch)).dimensions:
+            return result_of(batch, Locators.of(self._grid, list(own.dimensions), own.note.get("references")))
+        return result_of(batch)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return CopiedResults, (dict(self), self.scan, {form: self._written(form) for form in ("text", "json")})
@@ -90,7 +98,7 @@ class Results(Mapping[str, Result]):
         """The lossy variables that they rest on, each with its largest error."""
         from .groups import largest_errors
 
-        return largest_errors(self.values())
+        return largest_errors(result.lossy for result in self.values())
 
     def _written(self, form: str) -> str:
         return captured(lambda file: getattr(library(), f"ort_results_write_{form}")(self._handle, file))
@@ -108,11 +116,14 @@ class Results(Mapping[str, Result]):
     def save(self, out: str | os.PathLike[str], *, replace: bool = False) -> None:
         """Writes them to a dataset, or to a .nc, .zarr, .parquet, .root or .csv file."""
         target = location_text(out)
-        is_map = not target.lower().endswith(TABLES) and self._grid and any(own._dimensions for own in self.values())
+        is_map = (
+            not target.lower().endswith(TABLES)
+            and self._grid
+            and any(_batch_of(own).dimensions for own in self.values())
+        )
         grid = open_or_warn(self._grid) if self._grid and is_map else None
-        call = Call("save", *([grid._handle] if grid else []), replace=replace)
-        if grid:
-            checked("ort_options_with", call.options, "row", grid._handle)
+        call = Call("save", replace=replace)
+        call.join({"row": grid.handle} if grid else {})
         call.once("ort_results_write", self._handle, target, call.options)
 
     def _check_output(self, out: str) -> None:
@@ -127,7 +138,7 @@ class Results(Mapping[str, Result]):
         names, steps = list(self), [self[first]]
         if steps[0].type != "count" or steps[0].by:
             raise UsageError(f"a cut-flow starts at a count without by=, which {first!r} is not")
-        while following := steps[-1]._note.get("next_cut"):
+        while following := _batch_of(steps[-1]).note.get("next_cut"):
             steps.append(self[names[following]])
         fields = ("count", "sumw", "sumw2")
         rows = [{name: step[name if name in step.fields else "count"] for name in fields} for step in steps]
@@ -144,7 +155,7 @@ class Results(Mapping[str, Result]):
 
         figure = pyplot.figure(layout="constrained")
         try:
-            draw_all(figure, list(self.values()))
+            draw_all(figure, list(map(_batch_of, self.values())))
         except UsageError:
             pyplot.close(figure)
             raise
@@ -159,7 +170,7 @@ class Results(Mapping[str, Result]):
     def _repr_html_(self) -> str:
         from .display import results_html
 
-        return results_html(self)
+        return results_html(list(map(_batch_of, self.values())), self.scan, self.lossy)
 
 
 class CopiedResults(Results):

@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from .arguments import Location, location_text
 from .dataset import Dataset
 from .errors import Error, UsageError
+from .opened import open_location
+from .queries import run, script_for
 from .result import Result, result_of
 from .results import Results, added_scans
 from .scripts import SAMPLE, Code
@@ -31,7 +33,9 @@ class SampleResults(Results):
     def _load(self, name: str) -> Result:
         from .groups import stacked
 
-        return result_of(stacked(SAMPLE, {sample: own[name] for sample, own in self.samples.items() if name in own}))
+        return result_of(
+            stacked(SAMPLE, {sample: own[name].to_arrow() for sample, own in self.samples.items() if name in own})
+        )
 
     @functools.cached_property
     def scan(self) -> dict[str, Any]:
@@ -77,18 +81,20 @@ def run_query(
     namespace: Mapping[str, object] | None = None,
     cluster: Location | None = None,
 ) -> Results:
-    def run(given: Dataset | Location, title: str, own: Mapping[str, object]) -> Results:
-        dataset = given if isinstance(given, Dataset) else Dataset(given)
-        return dataset._run(dataset._script(code, own, namespace), title, cluster=cluster and location_text(cluster))
+    def run_on(given: Dataset | Location, title: str, own: Mapping[str, object]) -> Results:
+        dataset = given.__opened__() if isinstance(given, Dataset) else open_location(given)
+        return run(
+            dataset, script_for(dataset, code, own, namespace), title, cluster=cluster and location_text(cluster)
+        )
 
     if not isinstance(target, Mapping):
-        return run(target, "query", constants)
+        return run_on(target, "query", constants)
     if not target or SAMPLE in constants or not all(isinstance(sample, str) for sample in target):
         raise UsageError(f"samples are a dict from names to datasets, and each sets the constant '{SAMPLE}' itself")
     samples = {}
     for sample, dataset in target.items():
         try:
-            samples[sample] = run(dataset, sample, {**constants, SAMPLE: sample})
+            samples[sample] = run_on(dataset, sample, {**constants, SAMPLE: sample})
         except Error as error:
             raise type(error)(f"sample '{sample}': {error}") from None
     return SampleResults(samples)

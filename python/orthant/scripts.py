@@ -5,12 +5,9 @@ import numbers
 import os
 import re
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .errors import UsageError
-
-if TYPE_CHECKING:
-    from .dataset import Dataset
+from .library import Handle
 
 Code = str | Callable[..., Any]
 
@@ -22,7 +19,7 @@ class Script:
     def __init__(self, text: str = "") -> None:
         self.text = text
         self.settings: list[str] = []  # NAME=LITERAL
-        self.grids: dict[str, Dataset] = {}
+        self.grids: dict[str, Handle] = {}
         self.places: list[str] = []  # of each line, if the text was put together
 
     @property
@@ -33,21 +30,6 @@ class Script:
         """Points at the user's own file and line."""
         pattern = re.escape(ASSEMBLED) + r", line (\d+)"
         return re.sub(pattern, lambda found: self.places[min(int(found[1]), len(self.places)) - 1], message)
-
-    def bind(self, name: str, value: object) -> None:
-        from .dataset import Dataset
-
-        if not name.isidentifier():
-            raise UsageError(f"{name!r} is not a name that a query can read")
-        if isinstance(value, Dataset):
-            self.grids[name] = value
-        elif (text := literal(value)) is not None:
-            self.settings.append(f"{name}={text}")
-        else:
-            raise UsageError(
-                f"a query cannot use '{name}', a {type(value).__name__}: it takes numbers, strings, grids, "
-                "plain functions, and tuples, lists and dicts of numbers and strings"
-            )
 
 
 def is_numpy(value: object) -> bool:
@@ -75,22 +57,3 @@ def literal(value: Any) -> str | None:
         items = "".join(f"{part}, " for part in parts)
         return None if None in parts else f"({items})" if isinstance(value, tuple) else f"[{items}]"
     return None
-
-
-def script_of(
-    code: Code,
-    constants: Mapping[str, object],
-    is_column: Callable[[str], bool],
-    *,
-    namespace: Mapping[str, object] | None = None,
-) -> Script:
-    """Text takes other names from ``namespace``; a function, from wherever Python would."""
-    is_plain = SAMPLE not in constants and not any(map(callable, constants.values()))
-    if isinstance(code, str) and namespace is None and is_plain:
-        script = Script(code)
-        for name, value in constants.items():
-            script.bind(name, value)
-        return script
-    from .capture import Capture
-
-    return Capture(constants, is_column).script(code, namespace or {})

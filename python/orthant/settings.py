@@ -17,10 +17,10 @@ current: Settings = {"threads": None, "memory": None, "prune": True, "progress":
 class set_options:
     """Changes settings for the whole process: from now on, or for a ``with`` block.
 
-    threads: how many to use; None is one for each core.
-    memory: what a build stays within, and past which results spill to files; bytes, or text such as ``"2G"``.
-    prune: False ignores the abstracts; the answers are the same.
-    progress: whether long work shows a bar (None: on a terminal and in a notebook), or a function of the share done.
+    - ``threads``: how many to use; None is one for each core.
+    - ``memory``: the limit of a build, and past which results spill to files; bytes, or text such as ``"2G"``.
+    - ``prune``: False ignores the abstracts; the answers are the same.
+    - ``progress``: whether to show a bar (None: on a terminal and in a notebook), or a function of the share done.
     """
 
     def __init__(self, **settings: Unpack[Settings]) -> None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from .calls import Call, warn
 from .errors import DataError, NotFoundError, UsageError
 from .library import ArrowStream, checked
+from .opened import open_location
 from .readers import request as requests
 from .readers.source import Source, plain_batches, text_attributes
 from .readers.untyped import columns_of, may_be_untyped, stand_ins
@@ -77,11 +78,9 @@ def send(
 
 
 def _stored_columns(location: str) -> list[requests.Column]:
-    from .dataset import Dataset
-
     try:
-        with Dataset(location) as dataset:
-            described = [] if dataset.is_grid else dataset.info["columns"]
+        dataset = open_location(location)
+        described = [] if dataset.is_grid else dataset.info["columns"]
     except NotFoundError:
         return []
     return [

@@ -14,9 +14,9 @@ from xarray.backends import BackendArray, BackendEntrypoint
 from xarray.core import indexing
 
 from .calls import Call
-from .dataset import Dataset
 from .errors import DataError, UsageError
 from .library import ArrowArray, ArrowSchema
+from .opened import Opened, open_location, opened_of
 from .writers.channel import plain_attributes
 
 # The engine has applied these already, and the last is that of the first file alone.
@@ -40,7 +40,7 @@ def _runs(wanted: NDArray[Any], leaf: int) -> list[tuple[slice, NDArray[Any]]]:
 
 
 class LazyVariable(BackendArray):
-    def __init__(self, dataset: Dataset, described: dict[str, Any]) -> None:
+    def __init__(self, dataset: Opened, described: dict[str, Any]) -> None:
         self._dataset, self._name, self._leaf_shape = dataset, described["name"], described["leaf_shape"]
         self.shape = tuple(dataset.sizes[name] for name in described["dimensions"])
         kind = described["type"]
@@ -60,7 +60,7 @@ class LazyVariable(BackendArray):
     def _box(self, start: list[int], size: list[int]) -> NDArray[Any]:
         import pyarrow as pa
 
-        handle, schema, array = self._dataset._handle, ArrowSchema(), ArrowArray()
+        handle, schema, array = self._dataset.handle, ArrowSchema(), ArrowArray()
         call, box = Call("read", handle), [(ctypes.c_uint64 * len(start))(*numbers) for numbers in (start, size)]
         call.once(
             "ort_dataset_read_box", handle, self._name, len(start), *box, call.options, schema.address, array.address
@@ -123,9 +123,10 @@ class Backend(BackendEntrypoint):
         decode_coords: Any = True,
         decode_timedelta: Any = None,
     ) -> xr.Dataset:
-        dataset = filename_or_obj if isinstance(filename_or_obj, Dataset) else Dataset(filename_or_obj)
+        given = filename_or_obj
+        dataset = given if isinstance(given, Opened) else opened_of(given) or open_location(given)
         if not dataset.is_grid:
-            raise UsageError(f"'{dataset._shown}' holds events, not a grid; Dataset.arrays reads those")
+            raise UsageError(f"'{dataset.shown}' holds events, not a grid; Dataset.arrays reads those")
         variables = {}
         for described in dataset.info["variables"]:
             attributes = plain_attributes(described["attributes"])
@@ -142,3 +143,7 @@ class Backend(BackendEntrypoint):
             decode_coords=decode_coords,
             decode_timedelta=decode_timedelta,
         )
+
+
+def open_grid(dataset: Opened, /, **options: Any) -> xr.Dataset:
+    return xr.open_dataset(dataset, engine=Backend, **options)  # type: ignore[arg-type]

@@ -12,6 +12,7 @@ import pytest
 
 import orthant
 from harness import query, run
+from orthant import queries
 from random_tags import TAGS, Cuts, random_tags
 from servers import Orthant
 
@@ -20,8 +21,9 @@ ROWS, LEAF = 300_000, 1024
 
 
 def outcome(dataset, code, **options):
+    opened = dataset.__opened__()
     try:
-        results = dataset._run(dataset._script(code, {}), **options)
+        results = queries.run(opened, queries.script_for(opened, code, {}), **options)
     except orthant.DataError as error:
         return str(error), 0
     return json.loads(results.to_json())["results"], results.scan["leaves_read"]

@@ -1,6 +1,7 @@
 """``Dataset.map`` as a job, and going on with a job."""
 
 import base64
+import contextlib
 import ctypes
 import functools
 import itertools
@@ -10,10 +11,11 @@ from typing import Any
 
 from ..arguments import Columns, Location, column_list, location_text
 from ..calls import Call, warn
-from ..dataset import Dataset
 from ..errors import UsageError
 from ..library import Handle, captured_bytes, checked, library
 from ..messages import Note
+from ..opened import Opened
+from ..queries import choosing
 from ..results import Results
 from ..scripts import Code
 from .exports import exports
@@ -21,28 +23,23 @@ from .exports import exports
 Merge = Callable[[Any, Any], Any] | None
 
 
-def _merged(values: Iterator[Any], merge: Merge) -> Any:
-    from ..batches import merged
-
-    return functools.reduce(merge, values) if merge else merged(list(values))
-
-
 def run_task(task: ctypes.c_void_p, order: Note) -> bytes:
     """The pickled values of its batches, or nothing if it has no events."""
     import cloudpickle
 
-    from ..batches import _event_batches, grid_slabs
+    from ..batches import event_batches, grid_slabs
 
     function, columns, merge = pickle.loads(base64.b64decode(exports().ort_private_task_function(task)))
-    with Dataset._borrowing(exports().ort_private_task_dataset(task)) as dataset:
+    borrowed = Handle(lambda _: None, exports().ort_private_task_dataset(task))  # the task closes it
+    with contextlib.closing(Opened(borrowed, "of the task")) as dataset:
         if dataset.is_grid:
             grid, dimension, _ = grid_slabs(dataset, columns)
             steps = slice(order["start"][0], order["start"][0] + order["size"][0])
             values = [function((grid.isel({dimension: steps}) if dimension else grid).load())]
         else:
-            call = Call("read", dataset._handle, columns=column_list(columns))
+            call = Call("read", dataset.handle, columns=column_list(columns))
             exports().ort_private_task_choose(task, call.options)
-            batches = _event_batches(dataset, call, columns)
+            batches = event_batches(dataset, call, columns)
             try:
                 values = [function(events) for events in batches if len(events)]
             finally:
@@ -59,13 +56,15 @@ def _values(job: Handle) -> Iterator[Any]:
 
 
 def _merged_or(job: Handle, merge: Merge, otherwise: Callable[[], Any]) -> Any:
+    from ..batches import merge_all
+
     values = _values(job)
     first = list(itertools.islice(values, 1))
-    return _merged(itertools.chain(first, values), merge) if first else otherwise()
+    return merge_all(itertools.chain(first, values), merge) if first else otherwise()
 
 
 def map_on_cluster(
-    dataset: Dataset,
+    dataset: Opened,
     function: Callable[[Any], Any],
     columns: Columns,
     where: Code | None,
@@ -75,10 +74,10 @@ def map_on_cluster(
 ) -> Any:
     import cloudpickle
 
-    from ..batches import grid_slabs
+    from ..batches import grid_slabs, merge_all, read_batches
 
     length = step = 1
-    dataset.batches(columns, where, **constants)  # it refuses what is not for this kind of dataset
+    read_batches(dataset, columns, where, constants)  # it refuses what is not for this kind of dataset
     if dataset.is_grid:
         grid, dimension, step = grid_slabs(dataset, columns)
         length = grid.sizes[dimension] if dimension else 1
@@ -86,10 +85,10 @@ def map_on_cluster(
         pickled = base64.b64encode(cloudpickle.dumps((function, columns, merge))).decode()
     except (TypeError, pickle.PicklingError) as problem:
         raise UsageError(f"the function cannot be sent to the cluster: {problem}") from None
-    call, job = dataset._choosing("map", columns, where, constants), Handle(exports().ort_private_map_free)
+    call, job = choosing(dataset, "map", columns, where, constants), Handle(exports().ort_private_map_free)
     call.set(cluster=location_text(cluster))
-    call.once("ort_private_map", dataset._handle, pickled, length, step, call.options, job.out)
-    return _merged_or(job, merge, lambda: dataset.map(function, columns, "False", merge=merge))
+    call.once("ort_private_map", dataset.handle, pickled, length, step, call.options, job.out)
+    return _merged_or(job, merge, lambda: merge_all(map(function, read_batches(dataset, columns, "False", {})), merge))
 
 
 def resume(cluster: Location, job: str, partial: bool) -> Any:

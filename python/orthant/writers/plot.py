@@ -3,9 +3,9 @@
 import pyarrow as pa
 from matplotlib.figure import Figure
 
+from ..groups import ResultBatch
 from ..messages import Note
 from ..plotting import draw_all
-from ..result import result_of
 from .channel import Channel
 
 VALUES = {"b": pa.bool_(), "i": pa.int32(), "l": pa.int64(), "g": pa.float64(), "U": pa.large_string()}
@@ -35,5 +35,5 @@ def write(path: str, request: Note, channel: Channel) -> None:
         pa.RecordBatch.from_struct_array(array).replace_schema_metadata(field.metadata) for field, array in arrays
     ]
     figure = Figure(layout="constrained")
-    channel.messages += draw_all(figure, [result_of(batch) for batch in batches])
+    channel.messages += draw_all(figure, [ResultBatch(batch) for batch in batches])
     figure.savefig(path, dpi=120)
