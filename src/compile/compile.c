@@ -2,63 +2,9 @@
 #include <string.h>
 
 #include "compile/deferred.h"
+#include "compile/evaluation.h"
 #include "compile/lossy.h"
 #include "dataset/inputs.h"
-
-enum { MAX_RECURSION = 160 * ORTHANT_MAX_NESTING };
-
-void ort_refuse(ort_compiler *c, const char *hint, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    ort_source_refuse(c->graph.source, c->graph.trap, c->graph.at, hint, format, args);
-}
-
-const char *ort_print(ort_compiler *c, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-    va_end(args);
-    char *text = ort_graph_allocate(&c->graph, size);
-    va_start(args, format);
-    vsnprintf(text, size, format, args);
-    va_end(args);
-    return text;
-}
-
-const void *ort_intern_bytes(ort_compiler *c, const void *bytes, size_t size) {
-    return ort_text_value(c, bytes, size)->node->value.s->text;
-}
-
-void ort_warn(ort_compiler *c, const char *message) {
-    uint64_t hash = ort_hash_bytes(message, strlen(message));
-    if (c->unreached || ort_hashset_next(&c->warnings, hash, &(size_t){0})) return;
-    ort_trap_memory(c->graph.trap, ort_hashset_add(&c->warnings, hash, 1) ? c : NULL);
-    if (c->options->on_warning) c->options->on_warning(c->options->context, message);
-}
-
-void *ort_grow(ort_compiler *c, void *items, size_t count, size_t item_size) {
-    if (count & (count - 1)) return items; /* it is full only at a power of two */
-    void *larger = ort_graph_allocate(&c->graph, (count ? 2 * count : 1) * item_size);
-    return count ? memcpy(larger, items, count * item_size) : larger;
-}
-
-void ort_count_unrolled(ort_compiler *c, uint64_t more) {
-    if (more > ORTHANT_MAX_UNROLLED || (c->unrolled += more) > ORTHANT_MAX_UNROLLED)
-        ort_graph_refuse_limit(&c->graph, "loop over data rather than constants",
-                               "constant loops and calls unroll past the limit of %d", ORTHANT_MAX_UNROLLED);
-}
-
-void ort_descend(ort_compiler *c) {
-    ort_graph_spend(&c->graph, 1);
-    if (++c->recursion > MAX_RECURSION)
-        ort_graph_refuse_limit(&c->graph, "make the query flatter",
-                               "this, with its calls, is nested past the limit of %d", MAX_RECURSION);
-}
-
-ort_val ort_ascend(ort_compiler *c, ort_val result) {
-    c->recursion--;
-    return result;
-}
 
 static bool mentions(const ort_syntax *code, const char *name) {
     if (!code) return false;

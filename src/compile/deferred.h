@@ -1,7 +1,7 @@
 /* deferred.h: a query on files is compiled once to learn which columns it names, and again when they are stored. */
 #pragma once
 
-#include "compile/compiler.h"
+#include "compile/context.h"
 #include "dataset/deferred.h"
 
 /* `column` may be NULL. Gives it back. */

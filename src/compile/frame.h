@@ -4,8 +4,6 @@
 
 #include "compile/value.h"
 
-struct ort_compiler;
-
 typedef struct ort_binding {
     const char *name;
     const ort_value *value;
@@ -31,6 +29,3 @@ void ort_names_compare(const ort_names *a, const ort_names *b, ort_name_visitor 
 static inline void ort_names_visit(const ort_names *names, ort_name_visitor visit, void *context) {
     ort_names_compare(names, NULL, visit, context);
 }
-
-/* In this frame or one around it. */
-const ort_binding *ort_lookup(struct ort_compiler *c, const ort_frame *frame, const char *name);

@@ -6,7 +6,7 @@
 
 #include "base/format.h"
 #include "base/json.h"
-#include "compile/compiler.h"
+#include "compile/context.h"
 
 /* All of these give false without memory. */
 static bool note(json_t *bounds, const char *grid, const char *variable, double bound) {

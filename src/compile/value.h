@@ -40,7 +40,7 @@ typedef struct ort_move {
     ort_node *positions, *outer;
 } ort_move;
 
-/* What a number may be in any row: see scalars.h. The last two combine. */
+/* What a number may be in any row: see scalars.c in values.h. The last two combine. */
 typedef enum ort_precision { ORTHANT_FULL_PRECISION, ORTHANT_FROM_FLOAT32, ORTHANT_FROM_CONSTANTS } ort_precision;
 
 typedef struct ort_value ort_value;

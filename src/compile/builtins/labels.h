@@ -1,7 +1,7 @@
 /* labels.h: what a plot can call a result's input. */
 #pragma once
 
-#include "compile/compiler.h"
+#include "compile/evaluation.h"
 
 /* The name is that of a column or variable, else the last part of a dotted name; for any other expression it is NULL.
  * The attributes are those of the column or variable that the value is, unchanged. */

@@ -1,7 +1,7 @@
 /* The functions that give lists. Constant lengths give lists that a `for` unrolls. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/evaluation.h"
 
 /* Makes each argument a sequence. True if all are unrolled. */
 static bool take_sequences(ort_compiler *c, ort_call *call, size_t count, ort_node **fault) {

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "compile/scalars.h"
+#include "compile/evaluation.h"
 
 static ort_node *float_argument(ort_compiler *c, const ort_call *call, size_t i) {
     ort_point_at(c, call, i);

@@ -1,12 +1,11 @@
 /* Four-vectors, angles, and changed copies of records. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/evaluation.h"
 
-enum { PX, PY, PZ, ENERGY, PARTS };
+enum { PARTS = ORTHANT_VECTOR_PARTS };
 
-static const char *const cartesian[PARTS] = {"px", "py", "pz", "energy"}, *const polar[PARTS] = {"pt", "eta", "phi",
-                                                                                                 "mass"};
+static const char *const polar[PARTS] = {"pt", "eta", "phi", "mass"};
 
 static ort_val vector_of(ort_compiler *c, ort_node *const *parts, ort_node *fault) {
     ort_val *items = ort_values_make(c, PARTS);
@@ -53,7 +52,7 @@ static ort_val sum_of_list(ort_compiler *c, ort_val list) {
 static ort_val from_named_parts(ort_compiler *c, ort_call *call) {
     bool is_polar = false;
     for (size_t i = 0; i < call->named_count; i++) is_polar |= strcmp(call->names[i], "pt") == 0;
-    const char *const *names = is_polar ? polar : cartesian;
+    const char *const *names = is_polar ? polar : ort_vector_parts;
     ort_val given[PARTS];
     for (int i = 0; i < PARTS; i++)
         if (!(given[i] = ort_take_named(call, names[i])))
@@ -73,20 +72,6 @@ static ort_val p4(ort_compiler *c, ort_call *call) {
     for (size_t i = 1; i < things->count; i++)
         total = ort_binary(c, ORTHANT_PLUS, total, vector_from(c, things->items[i]));
     return ort_taint(c, total, things->fault);
-}
-
-ort_val ort_vector_field(ort_compiler *c, ort_val vector, const char *field) {
-    for (size_t i = 0; i < PARTS; i++)
-        if (strcmp(field, cartesian[i]) == 0) return ort_item(c, vector, i);
-    ort_node *px = vector->items[PX]->node, *py = vector->items[PY]->node, *pz = vector->items[PZ]->node, *value = NULL;
-    if (strcmp(field, "pt") == 0) value = MAP(c, ORTHANT_NORM2, px, py);
-    if (strcmp(field, "eta") == 0)
-        value = MAP(c, ORTHANT_ASINH, MAP(c, ORTHANT_FDIV, pz, MAP(c, ORTHANT_NORM2, px, py)));
-    /* Adding 0 turns -0.0 into 0.0, so that no pt means no phi either. */
-    if (strcmp(field, "phi") == 0)
-        value = MAP(c, ORTHANT_ATAN2, MAP(c, ORTHANT_FADD, py, FLOAT(c, 0)), MAP(c, ORTHANT_FADD, px, FLOAT(c, 0)));
-    if (strcmp(field, "mass") == 0) value = MAP(c, ORTHANT_MASS, vector->items[ENERGY]->node, px, py, pz);
-    return value ? ort_scalar_value(c, value, vector->fault) : NULL;
 }
 
 static ort_val difference(ort_compiler *c, const ort_call *call, const char *field, ort_map_op op) {

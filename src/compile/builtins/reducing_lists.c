@@ -1,5 +1,5 @@
 /* The functions that look at all the items of a list. */
-#include "compile/scalars.h"
+#include "compile/evaluation.h"
 
 static ort_val list_argument(ort_compiler *c, const ort_call *call) {
     ort_point_at(c, call, 0);

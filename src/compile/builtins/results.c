@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "compile/builtins/fill.h"
 #include "compile/builtins/labels.h"
+#include "compile/evaluation.h"
 #include "compile/grids/grids.h"
-#include "compile/scalars.h"
+#include "compile/operations/fill.h"
 
 static void require(ort_compiler *c, ort_val v) {
     if (!c->unreached) ort_require(c, v->fault, c->here.domain);

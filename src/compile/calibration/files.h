@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "compile/compiler.h"
+#include "compile/operations.h"
 
 typedef struct ort_calibration_file {
     const char *name; /* as the query wrote it */

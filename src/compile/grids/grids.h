@@ -1,7 +1,7 @@
 /* grids.h: what the parts of the compiler that know about grids share. */
 #pragma once
 
-#include "compile/compiler.h"
+#include "compile/operations.h"
 #include "kernels/coordinates.h"
 
 /* A 1-D variable, or a dimension without one, read whole. */

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "compile/builtins/fill.h"
 #include "compile/grids/grids.h"
+#include "compile/operations/fill.h"
 
 static int by_value(const void *a, const void *b, void *type) {
     return ort_scalar_compare(*(const ort_type *)type, *(const ort_scalar *)a, *(const ort_scalar *)b);

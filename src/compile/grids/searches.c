@@ -4,7 +4,7 @@
 
 #include "base/units.h"
 #include "compile/grids/grids.h"
-#include "compile/scalars.h"
+#include "compile/operations.h"
 
 static ort_val place_of(ort_compiler *c, ort_node *const *parts, size_t count, ort_node *fault) {
     ort_val *items = ort_values_make(c, count);

@@ -1,7 +1,7 @@
 /* What Python would raise on travels beside each value, and fails the query only where a result needs it. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/values.h"
 #include "plan/memo.h"
 
 static size_t site_number(ort_compiler *c, ort_site site) {
@@ -72,3 +72,5 @@ void ort_require_guards(ort_compiler *c) {
         ort_require(c, guard->fault, guard->domain);
     }
 }
+
+ort_val ort_item(ort_compiler *c, ort_val whole, size_t i) { return ort_taint(c, whole->items[i], whole->fault); }

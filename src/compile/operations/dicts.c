@@ -1,4 +1,4 @@
-#include "compile/dicts.h"
+#include "compile/operations.h"
 
 #include <math.h>
 

@@ -1,9 +1,7 @@
 /* Order, equality, identity and membership. */
 #include <math.h>
 
-#include "compile/dicts.h"
-#include "compile/key_tables.h"
-#include "compile/scalars.h"
+#include "compile/operations.h"
 
 static ort_val both(ort_compiler *c, ort_val first, ort_val second) {
     return ort_choose(c, first, second, ort_bool_value(c, false));

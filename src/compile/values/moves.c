@@ -1,5 +1,5 @@
 /* Whole values between domains, and choices between whole values. */
-#include "compile/scalars.h"
+#include "compile/values.h"
 
 static ort_node *carry_node(ort_compiler *c, ort_node *x, ort_move move) {
     if (!x) return NULL;

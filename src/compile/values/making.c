@@ -1,7 +1,7 @@
 /* Making values, and asking them for a type. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/values.h"
 
 ort_val ort_value_make(ort_compiler *c, const ort_value *model) {
     ort_value *v = ort_graph_allocate(&c->graph, sizeof *v);
@@ -32,12 +32,14 @@ ort_val ort_text_value(ort_compiler *c, const char *text, size_t size) {
     return ort_scalar_value(c, ort_constant(&c->graph, ORTHANT_STR, string), NULL);
 }
 
+const void *ort_intern_bytes(ort_compiler *c, const void *bytes, size_t size) {
+    return ort_text_value(c, bytes, size)->node->value.s->text;
+}
+
 ort_val ort_none(void) {
     static const ort_value none = {.kind = ORTHANT_VALUE_NONE};
     return &none;
 }
-
-ort_val ort_item(ort_compiler *c, ort_val whole, size_t i) { return ort_taint(c, whole->items[i], whole->fault); }
 
 static const char *noun(ort_val v) {
     if (ort_is_scalar(v)) return v->clock ? "time" : ort_type_name(v->node->type);
@@ -102,6 +104,10 @@ ort_node *ort_table_of(ort_compiler *c, ort_val *items, size_t count, ort_type t
     for (size_t i = 0; i < count; i++) table->items[i] = ort_convert(c, items[i]->node, type)->value;
     size_t size = sizeof *table + count * sizeof *table->items;
     return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = ort_intern_bytes(c, table, size)});
+}
+
+ort_node *ort_length(ort_compiler *c, ort_val list) {
+    return ort_is_unrolled(list) ? INT(c, (int64_t)list->count) : list->node;
 }
 
 ort_val ort_truth(ort_compiler *c, ort_val v) {

@@ -1,4 +1,4 @@
-#include "compile/dicts.h"
+#include "compile/evaluation.h"
 
 typedef ort_val (*evaluator)(ort_compiler *c, const ort_syntax *expression);
 

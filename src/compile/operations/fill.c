@@ -1,4 +1,4 @@
-#include "compile/builtins/fill.h"
+#include "compile/operations/fill.h"
 
 #include <string.h>
 

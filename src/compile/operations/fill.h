@@ -1,7 +1,7 @@
 /* fill.h: one call of a result, kept until the query ends and the types of all its calls are known. */
 #pragma once
 
-#include "compile/compiler.h"
+#include "compile/operations.h"
 
 /* A column of select or top: the lengths of its lists, outermost first, and then its items. */
 typedef struct ort_fill_field {

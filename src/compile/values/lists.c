@@ -1,5 +1,5 @@
 /* Lists: their layout, and joining, indexing and slicing them. */
-#include "compile/compiler.h"
+#include "compile/values.h"
 
 ort_val ort_sequence(ort_compiler *c, ort_val v) {
     if (ort_is_sequence(v)) return v;
@@ -10,10 +10,6 @@ ort_val ort_sequence(ort_compiler *c, ort_val v) {
     ort_val *keys = ort_values_make(c, v->count / 2);
     for (size_t i = 0; i < v->count / 2; i++) keys[i] = v->items[2 * i];
     return ort_taint(c, ort_items_value(c, ORTHANT_VALUE_FIXED, keys, v->count / 2), v->fault);
-}
-
-ort_node *ort_length(ort_compiler *c, ort_val list) {
-    return ort_is_unrolled(list) ? INT(c, (int64_t)list->count) : list->node;
 }
 
 ort_val ort_list_over(ort_compiler *c, ort_node *pool, ort_val element, ort_node *fault) {

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "compile/deferred.h"
+#include "compile/operations.h"
 #include "dataset/collections.h"
 #include "plan/memo.h"
 

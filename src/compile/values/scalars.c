@@ -1,4 +1,4 @@
-#include "compile/scalars.h"
+#include "compile/values.h"
 
 #include <float.h>
 #include <math.h>

@@ -2,14 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "compile/compiler.h"
-
-const ort_binding *ort_lookup(ort_compiler *c, const ort_frame *frame, const char *name) {
-    const ort_binding *binding = NULL;
-    ort_graph_spend(&c->graph, 1);
-    for (; frame && !binding; frame = frame->outer) binding = ort_names_find(frame->names, name);
-    return binding;
-}
+#include "compile/evaluation.h"
 
 void ort_bind(ort_compiler *c, const char *name, ort_val value) {
     ort_node *domain = c->here.domain;

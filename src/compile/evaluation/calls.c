@@ -1,7 +1,7 @@
 /* Calls: of the query's own functions, of built-in ones, and of the few methods. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/evaluation.h"
 
 static const ort_builtin *const tables[] = {ort_result_functions,     ort_reducing_functions, ort_list_functions,
                                             ort_number_functions,     ort_physics_functions,  ort_grid_functions,
@@ -27,20 +27,6 @@ static ort_val find_function(ort_compiler *c, const char *name) {
         if (binding && binding->value->kind == ORTHANT_VALUE_FUNCTION) return binding->value;
     }
     return NULL;
-}
-
-ort_val ort_take_named(ort_call *call, const char *name) {
-    for (size_t i = 0; i < call->named_count; i++) {
-        if (!call->names[i] || strcmp(call->names[i], name) != 0) continue;
-        call->names[i] = NULL;
-        return call->named[i]->kind == ORTHANT_VALUE_NONE ? NULL : call->named[i];
-    }
-    return NULL;
-}
-
-void ort_point_at(ort_compiler *c, const ort_call *call, size_t argument) {
-    if (call->syntax)
-        c->graph.at = argument < call->syntax->count ? call->syntax->items[argument]->at : call->syntax->at;
 }
 
 static ort_val call_own(ort_compiler *c, ort_val function, const ort_call *call) {

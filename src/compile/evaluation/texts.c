@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/format.h"
-#include "compile/compiler.h"
+#include "compile/evaluation.h"
 
 /* The part of Python's formats that C's agree with: [+][0][width][.precision] and one of d x e f g. */
 static const char *format_number(ort_compiler *c, ort_val v, const char *format) {

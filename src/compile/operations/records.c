@@ -1,7 +1,9 @@
 /* Fields: of records, of four-vectors, of the row, and of each item of a list. */
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/operations.h"
+
+const char *const ort_vector_parts[ORTHANT_VECTOR_PARTS] = {"px", "py", "pz", "energy"};
 
 static ort_val choose_field(ort_compiler *c, ort_val choice, const char *field) {
     ort_val yes = ort_find_field(c, choice->inner, field), no = yes ? ort_find_field(c, choice->other, field) : NULL;
@@ -54,6 +56,21 @@ static ort_val field_of_each(ort_compiler *c, ort_val list, const char *field) {
     return each.inner ? ort_value_make(c, &each) : NULL;
 }
 
+static ort_val vector_field(ort_compiler *c, ort_val vector, const char *field) {
+    for (size_t i = 0; i < ORTHANT_VECTOR_PARTS; i++)
+        if (strcmp(field, ort_vector_parts[i]) == 0) return ort_item(c, vector, i);
+    ort_node *px = vector->items[ORTHANT_PX]->node, *py = vector->items[ORTHANT_PY]->node,
+             *pz = vector->items[ORTHANT_PZ]->node, *value = NULL;
+    if (strcmp(field, "pt") == 0) value = MAP(c, ORTHANT_NORM2, px, py);
+    if (strcmp(field, "eta") == 0)
+        value = MAP(c, ORTHANT_ASINH, MAP(c, ORTHANT_FDIV, pz, MAP(c, ORTHANT_NORM2, px, py)));
+    /* Adding 0 turns -0.0 into 0.0, so that no pt means no phi either. */
+    if (strcmp(field, "phi") == 0)
+        value = MAP(c, ORTHANT_ATAN2, MAP(c, ORTHANT_FADD, py, FLOAT(c, 0)), MAP(c, ORTHANT_FADD, px, FLOAT(c, 0)));
+    if (strcmp(field, "mass") == 0) value = MAP(c, ORTHANT_MASS, vector->items[ORTHANT_ENERGY]->node, px, py, pz);
+    return value ? ort_scalar_value(c, value, vector->fault) : NULL;
+}
+
 ort_val ort_find_field(ort_compiler *c, ort_val v, const char *field) {
     if (v->untyped) return v;
     if (v->kind == ORTHANT_VALUE_ROW && strcmp(field, "file") == 0) {
@@ -63,7 +80,7 @@ ort_val ort_find_field(ort_compiler *c, ort_val v, const char *field) {
     if (v->kind == ORTHANT_VALUE_ROW) return ort_read_column(c, field);
     if (v->kind == ORTHANT_VALUE_CELL) return ort_cell_field(c, v, field);
     if (v->clock) return ort_time_field(c, v, field);
-    if (v->kind == ORTHANT_VALUE_VECTOR) return ort_vector_field(c, v, field);
+    if (v->kind == ORTHANT_VALUE_VECTOR) return vector_field(c, v, field);
     ort_descend(c);
     if (ort_is_list(v)) return ort_ascend(c, field_of_each(c, v, field));
     ort_val value = ort_is_record(v) ? record_field(c, v, field) : NULL;

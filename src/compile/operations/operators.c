@@ -1,7 +1,7 @@
 /* Arithmetic, on numbers and on what else takes + and -. */
 #include <string.h>
 
-#include "compile/scalars.h"
+#include "compile/operations.h"
 
 static const char itemwise_hint[] = "for each item, write a comprehension: [j.pt * 2 for j in Jet]";
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "compile/compiler.h"
+#include "compile/operations.h"
 
 enum { LONGEST = 64 };
 

@@ -1,54 +1,11 @@
-/* Comprehensions, and the searches that any(), all() and `in` make. */
-#include "compile/compiler.h"
+/* Comprehensions, alone and as the argument of any() or all(). */
+#include "compile/evaluation.h"
 
 /* A comprehension gathers lists; any() and all() over one gather a truth, so that they stop where Python does. */
 typedef struct gathering {
     const ort_syntax *syntax;
     bool searching, wanted;
 } gathering;
-
-ort_val ort_either(ort_compiler *c, ort_val first, ort_val second) {
-    return ort_choose(c, first, ort_bool_value(c, true), second);
-}
-
-/* Whether `found`, a truth for each item of `pool`, holds for any. A fault after the first find is no fault. */
-static ort_val any_in_pool(ort_compiler *c, ort_val found, ort_node *pool, ort_node *list_fault) {
-    ort_graph *g = &c->graph;
-    ort_node *home = c->here.domain, *finds = ort_filter(g, pool, found->node, ORTHANT_NARROWS), *fault = NULL;
-    if (found->fault) {
-        ort_node *stops = ORTHANT_APPLY(g, pool, ORTHANT_OR, found->node,
-                                        ORTHANT_APPLY(g, pool, ORTHANT_INE, found->fault, INT(c, 0)));
-        fault = ort_reduce(g, ORTHANT_REDUCE_FIRST, found->fault, ort_filter(g, pool, stops, ORTHANT_NARROWS), home);
-    }
-    return ort_scalar_value(c, MAP(c, ORTHANT_IGT, ort_counts(g, finds, home), INT(c, 0)),
-                            ort_first_fault(c, list_fault, fault));
-}
-
-static ort_val has_truth(ort_compiler *c, ort_val truth, bool wanted) {
-    return wanted ? truth : ort_unary(c, ORTHANT_LOGICAL_NOT, truth);
-}
-
-/* In halves, so that many parts make no long chain. */
-static ort_val combine(ort_compiler *c, bool searching, ort_val *parts, size_t count) {
-    if (!count) return searching ? ort_bool_value(c, false) : ort_items_value(c, ORTHANT_VALUE_FIXED, NULL, 0);
-    if (count == 1) return parts[0];
-    ort_val first = combine(c, searching, parts, count / 2),
-            second = combine(c, searching, parts + count / 2, count - count / 2);
-    return searching ? ort_either(c, first, second) : ort_join(c, first, second);
-}
-
-ort_val ort_search(ort_compiler *c, ort_val list, bool wanted) {
-    if (ort_is_unrolled(list)) {
-        ort_val *parts = ort_values_make(c, list->count);
-        for (size_t i = 0; i < list->count; i++) parts[i] = has_truth(c, ort_truth(c, list->items[i]), wanted);
-        return ort_taint(c, combine(c, true, parts, list->count), list->fault);
-    }
-    list = ort_dense(c, list);
-    ort_context before = ort_enter_loop(c, list);
-    ort_val found = has_truth(c, ort_truth(c, list->inner), wanted);
-    c->here = before;
-    return any_in_pool(c, found, list->pool, list->fault);
-}
 
 /* `inner` is a list for each item here; gives them joined for each item of the context `before`. */
 static ort_val flatten(ort_compiler *c, ort_val inner, ort_context before, ort_node *outer_fault) {
@@ -68,8 +25,9 @@ static ort_val gather_from(ort_compiler *c, const gathering *job, size_t clause)
 static ort_val gather_if(ort_compiler *c, const gathering *job, size_t clause) {
     ort_val test = ort_test(c, job->syntax->items[clause]->a);
     if (ort_is_constant(test->node))
-        return ort_taint(c, test->node->value.i ? gather_from(c, job, clause + 1) : combine(c, job->searching, NULL, 0),
-                         test->fault);
+        return ort_taint(
+            c, test->node->value.i ? gather_from(c, job, clause + 1) : ort_combine(c, job->searching, NULL, 0),
+            test->fault);
     ort_context before = ort_enter_branch(c, test, true, job->searching ? ORTHANT_SKIMS : ORTHANT_NARROWS);
     ort_val inner = gather_from(c, job, clause + 1);
     if (!job->searching) return flatten(c, inner, before, test->fault);
@@ -97,7 +55,7 @@ static ort_val gather_for(ort_compiler *c, const gathering *job, size_t clause) 
             parts[i] = gather_from(c, job, clause + 1);
             c->frame = c->frame->outer;
         }
-        return ort_taint(c, combine(c, job->searching, parts, list->count), list->fault);
+        return ort_taint(c, ort_combine(c, job->searching, parts, list->count), list->fault);
     }
     list = ort_dense(c, list);
     ort_context before = ort_enter_loop(c, list);
@@ -107,7 +65,7 @@ static ort_val gather_for(ort_compiler *c, const gathering *job, size_t clause) 
     c->frame = c->frame->outer;
     if (!job->searching) return flatten(c, inner, before, list->fault);
     c->here = before;
-    return any_in_pool(c, inner, list->pool, list->fault);
+    return ort_any_in_pool(c, inner, list->pool, list->fault);
 }
 
 static ort_val gather_from(ort_compiler *c, const gathering *job, size_t clause) {
@@ -116,7 +74,7 @@ static ort_val gather_from(ort_compiler *c, const gathering *job, size_t clause)
         return ort_ascend(c, job->syntax->items[clause]->kind == ORTHANT_SYNTAX_IF ? gather_if(c, job, clause)
                                                                                    : gather_for(c, job, clause));
     }
-    if (job->searching) return has_truth(c, ort_test(c, job->syntax->a), job->wanted);
+    if (job->searching) return ort_has_truth(c, ort_test(c, job->syntax->a), job->wanted);
     ort_val *only = ort_values_make(c, 1);
     *only = ort_evaluate(c, job->syntax->a);
     return ort_items_value(c, ORTHANT_VALUE_FIXED, only, 1);

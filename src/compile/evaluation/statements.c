@@ -1,35 +1,15 @@
 /* Control flow. Each branch runs in a domain of its own; where paths meet again, their domains are united
  * and each name becomes a choice between its values on them. */
-#include "compile/compiler.h"
+#include "compile/evaluation/flow.h"
 #include "plan/memo.h"
 
-/* Some items' way through the code, where it ends for now. */
-typedef struct path {
-    ort_context context;
-    const ort_names *names;
-    ort_val returned;
-    struct path *next;
-} path;
-
-/* Where `continue` or `return` leads. */
-typedef struct ort_flow {
-    enum { QUERY, FUNCTION, UNROLLED_LOOP, DATA_LOOP } kind;
-    ort_val function;
-    path *arrivals;
-    size_t exits; /* to here or beyond, from anywhere inside */
-    struct ort_flow *outer;
-} flow;
-
-/* False if no item goes on to the next statement. */
-static bool run(ort_compiler *c, const ort_syntax *statement);
-
-static void arrive(ort_compiler *c, path **paths, ort_val returned) {
-    path *here = ort_graph_allocate(&c->graph, sizeof *here);
-    *here = (path){c->here, c->frame->names, returned, *paths};
+void ort_arrive(ort_compiler *c, ort_path **paths, ort_val returned) {
+    ort_path *here = ort_graph_allocate(&c->graph, sizeof *here);
+    *here = (ort_path){c->here, c->frame->names, returned, *paths};
     *paths = here;
 }
 
-static size_t count_paths(const path *paths) {
+size_t ort_count_paths(const ort_path *paths) {
     size_t count = 0;
     for (; paths; paths = paths->next) count++;
     return count;
@@ -47,14 +27,14 @@ static ort_node *fault_on_way(ort_compiler *c, const ort_guard *guard, ort_conte
 }
 
 /* Whether an item took this path; it fails where a condition on the way did. */
-static ort_val taken(ort_compiler *c, const path *way, ort_context start) {
+static ort_val taken(ort_compiler *c, const ort_path *way, ort_context start) {
     ort_node *fault = fault_on_way(c, way->context.guards, start);
     return ort_scalar_value(c, ort_reached(&c->graph, way->context.domain, start.domain), fault);
 }
 
 /* For each of the first `count` paths to arrive: whether an item took it or an earlier one. `last` is the last of them.
  */
-static ort_val *taken_so_far(ort_compiler *c, const path *last, size_t count, ort_context start) {
+static ort_val *taken_so_far(ort_compiler *c, const ort_path *last, size_t count, ort_context start) {
     ort_val *tests = ort_values_make(c, count);
     for (size_t i = count; i--; last = last->next) tests[i] = taken(c, last, start);
     for (size_t i = 1; i < count; i++) tests[i] = ort_either(c, tests[i - 1], tests[i]);
@@ -76,19 +56,17 @@ static void merge_name(void *context, const char *name, ort_val value) {
                                             .inner = value, .other = held ? held->value : NULL, .items = job->test}));
 }
 
-/* Goes on from where `paths` meet. They began at `start`, and are all that did unless some `escaped`.
- *
- * From the last path back to the first, a name is merged only where it differs from the path after. It then takes that
+/* From the last path back to the first, a name is merged only where it differs from the path after. It then takes that
  * value for all the earlier paths too, so the cost follows the assignments, and not the paths times the names. */
-static bool unite(ort_compiler *c, const path *paths, ort_context start, bool escaped) {
+bool ort_unite(ort_compiler *c, const ort_path *paths, ort_context start, bool escaped) {
     if (!paths) return false;
     c->frame->names = paths->names;
     c->here = paths->context;
     if (!paths->next) return true;
     c->here = start;
-    size_t earlier = count_paths(paths->next);
+    size_t earlier = ort_count_paths(paths->next);
     ort_val *tests = taken_so_far(c, escaped ? paths : paths->next, earlier + escaped, start), *test = tests + earlier;
-    for (const path *way = paths; way->next; way = way->next)
+    for (const ort_path *way = paths; way->next; way = way->next)
         ort_names_compare(way->next->names, way->names, merge_name, &(merging){c, --test});
     if (escaped) ort_enter_branch(c, tests[earlier], true, ORTHANT_NARROWS);
     return true;
@@ -99,14 +77,14 @@ void ort_run_unreached(ort_compiler *c, const ort_syntax *code) {
     const ort_compiler before = *c;
     const ort_frame names = *c->frame;
     ort_trap *trap = ort_graph_allocate(&c->graph, sizeof *trap);
-    flow *sealed = ort_graph_allocate(&c->graph, sizeof *sealed);
+    ort_flow *sealed = ort_graph_allocate(&c->graph, sizeof *sealed);
     trap->err = before.graph.trap->err;
     c->graph.trap = trap;
     c->flow = sealed;
     c->unreached = true;
     if (!setjmp(trap->exit)) {
         if (code->kind < ORTHANT_SYNTAX_BLOCK) ort_evaluate(c, code);
-        else run(c, code);
+        else ort_run_statement(c, code);
     }
     c->graph.trap = before.graph.trap;
     if (trap->status != ORTHANT_OK && (trap->status != ORTHANT_INVALID || c->graph.past_limit))
@@ -122,7 +100,7 @@ void ort_run_unreached(ort_compiler *c, const ort_syntax *code) {
 
 static bool run_block(ort_compiler *c, const ort_syntax *block) {
     for (size_t i = 0; i < block->count; i++) {
-        if (run(c, block->items[i])) continue;
+        if (ort_run_statement(c, block->items[i])) continue;
         if (i + 1 < block->count)
             ort_run_unreached(c, &(ort_syntax){ORTHANT_SYNTAX_BLOCK, .at = block->at, .items = block->items + i + 1,
                                                .count = block->count - i - 1});
@@ -137,77 +115,40 @@ static bool run_if(ort_compiler *c, const ort_syntax *statement) {
     if (ort_is_known(test)) {
         bool side = test->node->value.i;
         if (!side) ort_run_unreached(c, branches[true]);
-        bool goes_on = !branches[side] || run(c, branches[side]);
+        bool goes_on = !branches[side] || ort_run_statement(c, branches[side]);
         if (side) ort_run_unreached(c, branches[false]);
         return goes_on;
     }
     ort_context start = c->here;
     const ort_names *names = c->frame->names;
     size_t exits = c->flow->exits;
-    path *paths = NULL;
+    ort_path *paths = NULL;
     for (int side = true; side >= false; side--) {
         ort_enter_branch(c, test, side, ORTHANT_NARROWS);
-        if (!branches[side] || run(c, branches[side])) arrive(c, &paths, NULL);
+        if (!branches[side] || ort_run_statement(c, branches[side])) ort_arrive(c, &paths, NULL);
         c->here = start;
         c->frame->names = names;
     }
-    return unite(c, paths, start, c->flow->exits != exits);
-}
-
-static bool run_unrolled(ort_compiler *c, const ort_syntax *loop, ort_val list) {
-    ort_count_unrolled(c, list->count);
-    if (!list->count) ort_run_unreached(c, loop->c);
-    if (list->fault) ort_enter_branch(c, ort_taint(c, ort_bool_value(c, true), list->fault), true, ORTHANT_NARROWS);
-    for (size_t i = 0; i < list->count; i++) {
-        flow turn = {UNROLLED_LOOP, .outer = c->flow};
-        ort_context start = c->here;
-        c->flow = &turn;
-        ort_assign(c, loop->a, list->items[i]);
-        bool fell_through = run(c, loop->c);
-        c->flow = turn.outer;
-        bool escaped = turn.exits > count_paths(turn.arrivals);
-        if (fell_through && !turn.arrivals) continue;
-        if (fell_through) arrive(c, &turn.arrivals, NULL);
-        if (!unite(c, turn.arrivals, start, escaped)) return false;
-    }
-    return true;
-}
-
-static bool run_for(ort_compiler *c, const ort_syntax *loop) {
-    ort_val list = ort_evaluate(c, loop->b);
-    c->graph.at = loop->b->at;
-    list = ort_sequence(c, list);
-    if (ort_is_unrolled(list)) return run_unrolled(c, loop, list);
-    list = ort_dense(c, list);
-    ort_mark_assigned(c, loop, ORTHANT_VALUE_LAPSED);
-    const ort_names *names = c->frame->names;
-    ort_context before = ort_enter_loop(c, list);
-    flow body = {DATA_LOOP, .outer = c->flow};
-    c->flow = &body;
-    ort_assign(c, loop->a, list->inner);
-    run(c, loop->c);
-    c->flow = body.outer;
-    c->here = before;
-    c->frame->names = names;
-    return true;
+    return ort_unite(c, paths, start, c->flow->exits != exits);
 }
 
 static bool run_exit(ort_compiler *c, const ort_syntax *statement) {
     bool is_return = statement->kind == ORTHANT_SYNTAX_RETURN;
     ort_val returned = statement->a ? ort_evaluate(c, statement->a) : ort_none();
     c->graph.at = statement->at;
-    flow *target = c->flow;
-    for (target->exits++; is_return && target->kind == UNROLLED_LOOP; target->exits++) target = target->outer;
-    if (is_return && target->kind == DATA_LOOP)
+    ort_flow *target = c->flow;
+    for (target->exits++; is_return && target->kind == ORTHANT_IN_UNROLLED_LOOP; target->exits++)
+        target = target->outer;
+    if (is_return && target->kind == ORTHANT_IN_DATA_LOOP)
         ort_refuse(c, "use any(), all(), min() or max() over the list; `continue` skips one item",
                    "'return' cannot leave a loop over data");
-    if (!is_return && target->kind == FUNCTION)
+    if (!is_return && target->kind == ORTHANT_IN_FUNCTION)
         ort_refuse(c, "return a bool, and test it where the function is called",
                    "'continue' cannot end the row from inside a function");
-    if (statement->a && target->kind == QUERY)
+    if (statement->a && target->kind == ORTHANT_IN_QUERY)
         ort_refuse(c, "a query gives its answers through hist(), count() and the like",
                    "'return' outside a function takes no value");
-    arrive(c, &target->arrivals, returned);
+    ort_arrive(c, &target->arrivals, returned);
     return false;
 }
 
@@ -232,7 +173,7 @@ static bool dispatch(ort_compiler *c, const ort_syntax *statement) {
     switch (statement->kind) {
     case ORTHANT_SYNTAX_BLOCK: return run_block(c, statement);
     case ORTHANT_SYNTAX_IF: return run_if(c, statement);
-    case ORTHANT_SYNTAX_FOR: return run_for(c, statement);
+    case ORTHANT_SYNTAX_FOR: return ort_run_for(c, statement);
     case ORTHANT_SYNTAX_EXPRESSION: return run_expression(c, statement->a);
     case ORTHANT_SYNTAX_DEF: ort_bind(c, statement->text, ort_function_value(c, statement)); return true;
     case ORTHANT_SYNTAX_ASSIGN: {
@@ -244,7 +185,7 @@ static bool dispatch(ort_compiler *c, const ort_syntax *statement) {
     }
 }
 
-static bool run(ort_compiler *c, const ort_syntax *statement) {
+bool ort_run_statement(ort_compiler *c, const ort_syntax *statement) {
     c->graph.at = statement->at;
     ort_descend(c);
     bool goes_on = dispatch(c, statement);
@@ -254,29 +195,29 @@ static bool run(ort_compiler *c, const ort_syntax *statement) {
 
 void ort_run_query(ort_compiler *c, const ort_syntax *body) {
     c->flow = ort_graph_allocate(&c->graph, sizeof *c->flow);
-    run(c, body);
+    ort_run_statement(c, body);
 }
 
 /* Whether there are many of these paths, and all return one constant, as the cuts in a function do. */
-static bool are_many_alike(const path *paths) {
+static bool are_many_alike(const ort_path *paths) {
     enum { FEW = 8 };
-    for (const path *way = paths; way; way = way->next)
+    for (const ort_path *way = paths; way; way = way->next)
         if (!ort_is_known(way->returned) || way->returned->node != paths->returned->node) return false;
-    return count_paths(paths) > FEW;
+    return ort_count_paths(paths) > FEW;
 }
 
-static ort_val returned_by(ort_compiler *c, const path *way, ort_context start) {
+static ort_val returned_by(ort_compiler *c, const ort_path *way, ort_context start) {
     return way->context.domain == start.domain ? way->returned
                                                : ort_carry(c, way->returned, (ort_move){.outer = start.domain});
 }
 
-static ort_val value_returned(ort_compiler *c, const path *last, ort_context start) {
+static ort_val value_returned(ort_compiler *c, const ort_path *last, ort_context start) {
     if (!last) return NULL;
     ort_val result = returned_by(c, last, start), test = taken(c, last, start);
     /* It then matters only whether an item took the last path. */
     bool are_alike = are_many_alike(last->next);
     result = are_alike ? ort_choose(c, test, result, last->next->returned) : ort_taint(c, result, test->fault);
-    for (const path *way = last->next; way; way = way->next) {
+    for (const ort_path *way = last->next; way; way = way->next) {
         ort_val returned = returned_by(c, way, start);
         test = taken(c, way, start);
         result = are_alike ? ort_taint(c, result, test->fault) : ort_choose(c, test, returned, result);
@@ -287,7 +228,7 @@ static ort_val value_returned(ort_compiler *c, const path *last, ort_context sta
 ort_val ort_run_function(ort_compiler *c, ort_val function, ort_frame *frame) {
     const ort_syntax *syntax = function->syntax;
     size_t depth = 0;
-    for (const flow *outer = c->flow; outer; outer = outer->outer) {
+    for (const ort_flow *outer = c->flow; outer; outer = outer->outer) {
         if (outer->function && outer->function->syntax == syntax)
             ort_refuse(c, "functions are inlined; follow a chain of parents with ancestors()",
                        "'%s' calls itself, and recursion is not supported", syntax->text);
@@ -296,15 +237,15 @@ ort_val ort_run_function(ort_compiler *c, ort_val function, ort_frame *frame) {
                                    ORTHANT_MAX_NESTING);
     }
     ort_count_unrolled(c, 1);
-    flow call = {FUNCTION, function, .outer = c->flow};
+    ort_flow call = {ORTHANT_IN_FUNCTION, function, .outer = c->flow};
     ort_frame *caller = c->frame;
     ort_context start = c->here;
     const char *at = c->graph.at;
     c->flow = &call;
     c->frame = frame;
     if (syntax->kind == ORTHANT_SYNTAX_DEF) ort_mark_assigned(c, syntax->a, ORTHANT_VALUE_UNBOUND);
-    if (syntax->kind == ORTHANT_SYNTAX_LAMBDA) arrive(c, &call.arrivals, ort_evaluate(c, syntax->a));
-    else if (run(c, syntax->a)) arrive(c, &call.arrivals, ort_none());
+    if (syntax->kind == ORTHANT_SYNTAX_LAMBDA) ort_arrive(c, &call.arrivals, ort_evaluate(c, syntax->a));
+    else if (ort_run_statement(c, syntax->a)) ort_arrive(c, &call.arrivals, ort_none());
     c->flow = call.outer;
     c->frame = caller;
     c->here = start;

@@ -1,6 +1,6 @@
 /* A tuple is found a member at a time: the ranks of its start and of its next member make one int, whose rank is that
  * of the longer start. prune/tags/formula.c takes that apart again. */
-#include "compile/key_tables.h"
+#include "compile/operations.h"
 
 #include <stdlib.h>
 
