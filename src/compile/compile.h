@@ -5,7 +5,7 @@
 #include "options/query.h"
 #include "plan/program.h"
 
-/* All but the first are value scripts, which give something of their last statement. */
+/* What to compile the text for. All but the first take a script, whose last statement is an expression. */
 typedef enum ort_goal {
     ORTHANT_GOAL_RESULTS,
     ORTHANT_GOAL_VALUE,

@@ -4,7 +4,7 @@
 #include "compile/context.h"
 #include "dataset/deferred.h"
 
-/* `column` may be NULL. Gives it back. */
+/* Notes that `column`, which may be NULL, must be stored if it is still only in its files. Returns it. */
 const ort_column *ort_want_column(ort_compiler *c, ort_dataset *dataset, const ort_column *column);
 /* Asks for what it takes to be sure of a collection's lengths at `depth`. Its members are the columns from position
  * `first` to `end`, and `leader` was chosen by what is stored of them so far. */

@@ -13,10 +13,10 @@
 #include "kernels/kernels.h"
 #include "plan/ops.h"
 
-/* What positions do to the items of their pool, which decides where work is cheapest. */
+/* How often a node of positions refers to each item of its pool. That decides in which domain a value is cheapest. */
 typedef enum ort_reach {
     ORTHANT_NARROWS, /* each at most once */
-    ORTHANT_SKIMS,   /* the same, for the right side of `and` and the like: not worth it for cheap work */
+    ORTHANT_SKIMS,   /* the same, for the right side of `and`: only costly operations are worth narrowing */
     ORTHANT_PICKS,   /* unknown */
     ORTHANT_REPEATS, /* each many times */
 } ort_reach;
@@ -32,7 +32,7 @@ struct ort_node {
     ort_scalar value;
 
     /* The rest is not part of a node's identity. */
-    unsigned slot, uses, pass; /* set by ort_program_finish */
+    unsigned slot, uses, pass; /* set by ort_program_finish; `slot` is its index in the program's nodes */
     const char *at;            /* where the query first asked for it */
     unsigned id, chain, level;
     ort_node *base; /* of a domain: the nearest one at or above it that is not a filter */
@@ -86,13 +86,13 @@ ort_node *ort_bool(ort_graph *g, bool value);
 ort_node *ort_apply(ort_graph *g, ort_node *domain, ort_map_op op, ort_node *const operands[ORTHANT_MAX_OPERANDS]);
 #define ORTHANT_APPLY(g, domain, op, ...) ort_apply(g, domain, op, (ort_node *[ORTHANT_MAX_OPERANDS]){__VA_ARGS__})
 
-/* LOOKUP, whose type is its table's. */
+/* Makes a LOOKUP node of `type`, the type of the table's items. */
 ort_node *ort_look_up_as(ort_graph *g, ort_node *domain, ort_node *index, ort_node *table, ort_type type);
 
 static inline uint64_t ort_dimension_bit(size_t dimension) { return (uint64_t)1 << dimension % 64; }
 /* The axis of all the operands that are not constants, if they share one. */
 const ort_node *ort_common_axis(ort_node *const *operands);
-/* For a node with an axis. A constant gives its one value. */
+/* The values of a node that has an `axis`, one for each step along that. A constant gives its one value. */
 const void *ort_table_along(ort_graph *g, ort_node *node);
 
 /* Domains. A value of one is also a value of every domain below it. */
@@ -117,7 +117,7 @@ ort_node *ort_position(ort_graph *g, ort_node *domain, ort_node *ints, ort_node 
 /* Without a pool, the span is not clamped and serves only as a number. */
 ort_node *ort_span(ort_graph *g, ort_node *expansion, ort_node *starts, ort_node *pool, ort_reach reach);
 
-/* For each item of `home`, about its descendants in `pool`. */
+/* These give a value for each item of the domain `home`, from its descendants in the domain `pool`. */
 ort_node *ort_offsets(ort_graph *g, ort_node *pool, ort_node *home);
 ort_node *ort_starts(ort_graph *g, ort_node *pool, ort_node *home);
 ort_node *ort_counts(ort_graph *g, ort_node *pool, ort_node *home);

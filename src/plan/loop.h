@@ -14,7 +14,7 @@ typedef struct ort_loop_dimension {
     ort_type type;
     const ort_clock *clock;
     const uint64_t *edges; /* if it is reduced: the dataset's step at which each of the loop's starts, and the end */
-    /* These come with `values`. */
+    /* These are set only if `values` is. */
     bool is_float32;
     const ort_scalar *dates;  /* `values`, or the middles of a time's steps if they are stamped at their ends */
     const uint32_t *run_ends; /* of a time with gaps: for each step, the first after the next gap, or the length */
@@ -79,7 +79,7 @@ typedef struct ort_lattice {
     const int32_t *terms[ORTHANT_MAX_DIMENSIONS]; /* NULL: all 0. ORTHANT_NO_GROUP where a key is NaN */
 } ort_lattice;
 
-/* Even with the other terms, and however many there are of it, it leaves a sum below 0. */
+/* A term for steps that are in no group. Any sum of terms that includes it is negative. */
 enum { ORTHANT_NO_GROUP = -(1 << 28) };
 
 /* True if all the cells of the box are in one group, which may be 0. */

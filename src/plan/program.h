@@ -15,7 +15,7 @@ typedef struct ort_named_type {
     ort_type type;
     unsigned depth;         /* of lists */
     const char *attributes; /* of the variable or column that it is, unchanged, as JSON; else NULL */
-    const ort_clock *clock; /* if not NULL, the floats are moments, which this clock once decoded */
+    const ort_clock *clock; /* if not NULL, the floats are times, and this has their calendar and first units */
     bool untyped;           /* only empty literals have filled it, so another call may give it any type */
     const char *dimension;  /* of a key that is the coordinate of that dimension of the dataset, unchanged */
     bool is_float32;        /* of a column: its values are stored float32s, or constants that a float32 holds */
@@ -42,7 +42,7 @@ typedef struct ort_result_spec {
     const ort_loop_space *space;
     const ort_lattice *lattice; /* if not NULL, a sink has one input for all its keys: the item's row in the batch */
     unsigned along;             /* the loop's dimension in which spells, and the pieces of regions, run */
-    size_t min_length;          /* of a spell */
+    size_t min_length;          /* of a spell: a run of steps in which a condition holds */
     const ort_node *domain;     /* of its first call, as compiled; NULL if no row can reach one */
     bool repeats;               /* several calls fill it, and may reach one cell */
 } ort_result_spec;

@@ -5,15 +5,14 @@
 
 #include "plan/program.h"
 
-/* For the mask of a filter, or the fault of a check, over `domain`. */
+/* Whether `node`, the mask of a filter or the fault of a check over `domain`, can be cached. */
 static inline bool ort_is_memorable(const ort_node *domain, const ort_node *node) { return node->domain == domain; }
 
-/* Confines the program by all that is remembered of the dataset in `store`. If the cache cannot be read, that is
- * nothing. */
+/* Adds to `findings` the leaves that the cache rules out for the dataset in `store`; none if it cannot be read. */
 ORTHANT_MUST_USE ort_status ort_condition_cache_apply(const ort_program *program, ort_findings *findings,
                                                       const ort_store *store, ort_error *err);
 
-/* That the node in `slot` was 0 throughout a leaf. */
+/* Records that the condition or fault in `slot` was 0 for every item of leaf `code`. */
 typedef struct ort_empty_leaf {
     uint64_t slot, code;
 } ort_empty_leaf;

@@ -11,10 +11,10 @@ typedef struct ort_fingerprinter ort_fingerprinter;
 ort_fingerprinter *ort_fingerprinter_open(const ort_program *program);
 void ort_fingerprinter_close(ort_fingerprinter *f); /* NULL is allowed */
 
-/* Of the operations and constants, and within `box` of all data but the columns that are walked. With no box, of no
- * data at all. */
+/* Hashes a node's operations and constants. With a `box`, it also hashes the coordinates and joined variables there,
+ * but not the columns of the loop's own tree. */
 uint64_t ort_fingerprint_plan(ort_fingerprinter *f, const ort_node *node, const ort_box *box);
 
-/* Of the values in the leaves of one page of the index, whose first is `code`. It reads the pages above that one. */
+/* Hashes all that decides a node's values in the index page whose first leaf is `code`. It reads the pages above. */
 ORTHANT_MUST_USE ort_status ort_fingerprint_page(ort_fingerprinter *f, const ort_node *node, uint64_t code,
                                                  uint64_t *out, ort_error *err);

@@ -18,7 +18,7 @@ ort_interval ort_interval_of_any(ort_type type);
 ort_interval ort_interval_of_one(ort_type type, ort_scalar value);
 ort_interval ort_interval_union(ort_type type, ort_interval a, ort_interval b);
 
-/* With all that lies within `error` of it, which is 0 unless it holds floats. */
+/* Moves both ends of `x` outward by `error`, which must be 0 unless `x` holds floats. */
 ort_interval ort_interval_widen(ort_interval x, double error);
 
 /* `type` is the result's, and `operand_type` the first operand's. */

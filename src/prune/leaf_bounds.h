@@ -4,5 +4,5 @@
 #include "prune/pruner.h"
 #include "result/bounds.h"
 
-/* Adds the shares of the pruner's leaf to the sink's tally. False if its groups cannot be told without reading it. */
+/* Adds bounds for the pruner's current leaf to the sink's tally. False if only reading it can tell its groups. */
 bool ort_add_leaf_bounds(ort_pruner *pruner, const ort_sink *sink, uint64_t code, ort_tally *tally);

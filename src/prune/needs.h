@@ -8,11 +8,11 @@
 /* Whether some stream's store has packs on tape. */
 bool ort_program_meets_tape(const ort_program *program);
 
-/* The calls of recall.h, for each such store. */
+/* These start, poll and release the recalls of each of the program's stores that has tape. */
 ORTHANT_MUST_USE ort_status ort_program_start_recalls(const ort_program *program, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_program_poll_recalls(const ort_program *program, ort_error *err);
 void ort_program_let_go(const ort_program *program);
-/* By those stores, since they were opened. */
+/* The packs that those stores have recalled since they were opened. */
 uint64_t ort_program_packs_recalled(const ort_program *program);
 
 /* A set of packs. Set the first two members, and leave the rest zero. For one thread. */
@@ -29,26 +29,25 @@ static inline ort_taped *ort_needs_at(const ort_needs *needs, size_t i) {
     return ((ort_taped **)needs->packs.bytes)[i];
 }
 
-/* For a leaf, with the entry of each stream. */
+/* Adds the packs that one leaf needs. `entries` has its index entry for each stream. */
 ORTHANT_MUST_USE ort_status ort_needs_add_leaf(ort_needs *needs, const ort_box *box, const ort_entry *const *entries,
                                                ort_error *err);
-/* For the variables that are read at positions which only the data can tell: all their packs. */
+/* Adds all the packs of the variables that are read at positions which only the data can tell. */
 ORTHANT_MUST_USE ort_status ort_needs_add_unpredictable(ort_needs *needs, ort_error *err);
-/* Both of those, for every leaf that meets `window` and survives pruning. `window` may be NULL. */
+/* Adds both kinds, for every leaf that meets `window` and survives pruning. `window` may be NULL. */
 ORTHANT_MUST_USE ort_status ort_needs_add_survivors(ort_needs *needs, const ort_box *window, bool prune,
                                                     ort_error *err);
 void ort_needs_clear(ort_needs *needs);
 void ort_needs_free(ort_needs *needs);
 
-/* Wants the packs of those leaves. The first read that needs tape then recalls them all. */
+/* Requests the packs of the leaves that survive pruning. The first read that needs tape recalls them all at once. */
 ORTHANT_MUST_USE ort_status ort_program_request_recall(const ort_program *program, const ort_findings *findings,
                                                        const ort_box *window, bool prune, ort_error *err);
-/* The same for a script that is about to run on `window`. It will come to all the others too, unless this is a node's
- * task.
+/* Requests the packs of a script: in all windows, since it will come to each, but for a cluster task only in `window`.
  */
 ORTHANT_MUST_USE ort_status ort_script_request_recall(const ort_program *program, const ort_findings *findings,
                                                       const ort_box *window, bool prune, ort_error *err);
-/* Says what ort_program_request_recall would recall, as ort_tape_forecast does. */
+/* For --explain: counts the packs that a run would recall, and adds lines that describe them. */
 ORTHANT_MUST_USE ort_status ort_program_forecast(const ort_program *program, const ort_findings *findings,
                                                  const ort_box *window, bool prune, ort_buffer *lines, uint64_t *count,
                                                  ort_error *err);

@@ -18,7 +18,7 @@ typedef struct ort_pruner {
     const ort_program *program;
     bool enabled;                 /* if not, nothing is ever known */
     bool of_originals;            /* intervals hold what lossy values were before they were stored */
-    bool of_one_cell;             /* since an assumption: single values are then computed exactly */
+    bool of_one_cell;             /* set by ort_pruner_assume: single values are then computed exactly */
     const ort_findings *findings; /* NULL at first; set it to prune by indexes and remembered conditions too */
     const ort_orthant *orthant;
     uint64_t visit;
@@ -41,7 +41,7 @@ ORTHANT_MUST_USE ort_status ort_pruner_init(ort_pruner *pruner, const ort_progra
                                             ort_error *err);
 void ort_pruner_free(ort_pruner *pruner);
 
-/* The calls below are about this node, which is borrowed until the next. */
+/* Makes this node of the tree the subject of the calls below. It is borrowed until the next one is entered. */
 void ort_pruner_enter(ort_pruner *pruner, const ort_orthant *orthant);
 
 /* Takes this for the node's interval, in place of what the abstracts say. */
@@ -61,7 +61,7 @@ static inline bool ort_only_filters(const ort_node *positions) {
     return positions->lifts && positions->pool->base == positions->domain->base;
 }
 
-/* What a node gives a count, a total or a mean. */
+/* What the abstracts of a node of the tree add to a count, a total or a mean. */
 typedef struct ort_answer {
     bool reached;
     uint32_t group;
@@ -72,5 +72,5 @@ typedef struct ort_answer {
 
 /* Whether only the data can say what the sink gets. If not, the abstracts have answered. */
 bool ort_needs_data(ort_pruner *pruner, const ort_sink *sink, ort_answer *out);
-/* Whether some check or sink does. */
+/* Whether some check or sink needs the data. */
 bool ort_must_read(ort_pruner *pruner);

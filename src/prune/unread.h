@@ -24,7 +24,7 @@ static inline ort_unread_leaf *ort_unread_at(const ort_unread *list, size_t i) {
     return (ort_unread_leaf *)(list->records.bytes + i * ort_unread_size(list));
 }
 
-/* The leaves of these must be in the order of their codes. `find` gives NULL if there is none. */
+/* Finds a leaf in a list that is in the order of the codes. NULL if it is not there. */
 ort_unread_leaf *ort_unread_find(const ort_unread *list, uint64_t code);
 /* Moves to `chosen` the most important: at least `fewest`, and enough for their importance to come to `needed`. If some
  * are infinitely important, it takes just those. */

@@ -45,7 +45,7 @@ ort_status ort_walk_init(ort_walk *walk, const ort_program *program, const ort_b
     return walk->pages ? ORTHANT_OK : ort_no_memory(err);
 }
 
-/* Short runs keep the threads close behind the scout. */
+/* Short runs keep the threads close behind the prefetcher. */
 ort_status ort_walk_start_prefetcher(ort_walk *walk, ort_error *err) {
     ORTHANT_TRY(ort_prefetcher_open(walk->program, walk->window, &walk->prefetcher, err));
     if (walk->prefetcher) walk->run_length = ORTHANT_MIN(walk->run_length, (size_t)SHORT_RUN);

@@ -1,5 +1,5 @@
 /* walk.h: goes down the tree in the order of its codes, entering only the nodes that must be read, and deals out the
- * work to any number of threads. */
+ * leaves to any number of threads. */
 #pragma once
 
 #include <pthread.h>
@@ -19,7 +19,7 @@ typedef struct ort_run {
 
 ORTHANT_MUST_USE ort_status ort_run_init(ort_run *run, const ort_program *program, ort_error *err);
 void ort_run_free(ort_run *run);
-/* Makes node `i` the pruner's. */
+/* Points the pruner at the run's node `i`. */
 void ort_run_enter(ort_run *run, size_t i, ort_pruner *pruner);
 
 typedef struct ort_walk {
@@ -45,8 +45,8 @@ ORTHANT_MUST_USE ort_status ort_walk_init(ort_walk *walk, const ort_program *pro
 ORTHANT_MUST_USE ort_status ort_walk_start_prefetcher(ort_walk *walk, ort_error *err);
 /* Starts again, on these leaves alone. */
 void ort_walk_return_to(ort_walk *walk, const ort_unread *leaves);
-/* At the end the run is empty. */
+/* Fills `run` with the next nodes to visit. At the end of the walk it is empty. */
 ORTHANT_MUST_USE ort_status ort_walk_next(ort_walk *walk, ort_pruner *pruner, ort_run *run, ort_error *err);
-/* Deals out no more. */
+/* Makes every later ort_walk_next give an empty run. */
 void ort_walk_stop(ort_walk *walk);
 void ort_walk_free(ort_walk *walk);

@@ -96,7 +96,7 @@ typedef struct ort_frontier {
 
 /* branches.c: a step down from binnings or categories of one input, `x`. */
 ort_frontier ort_branch(ort_compiler *c, const ort_correction *correction, ort_frontier from, ort_node *x);
-/* The same for a constant. */
+/* The child of one binning or category that the constant `x` chooses. */
 const ort_content *ort_branch_at(ort_compiler *c, const ort_correction *correction, const ort_content *content,
                                  ort_node *x);
 /* table[slot], or a constant if it has only one value wherever `at` is not NULL. */

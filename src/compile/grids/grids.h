@@ -44,23 +44,23 @@ const ort_column *ort_axis_variable(ort_compiler *c, ort_dataset *dataset, size_
 /* A box of a variable, in C order. With a clock the values become moments. */
 ort_lookup_table *ort_read_table(ort_compiler *c, ort_dataset *dataset, const ort_column *variable, ort_box box,
                                  ort_type type, const ort_clock *clock);
-/* The second refuses one that is too long to be searched. */
+/* Both read a coordinate whole; the second refuses one that is too long to be searched. */
 ort_coordinate *ort_read_coordinate(ort_compiler *c, ort_dataset *dataset, size_t dimension,
                                     const ort_column *variable);
 ort_coordinate *ort_coordinate_of(ort_compiler *c, ort_dataset *dataset, size_t dimension, const ort_column *variable);
 ort_coordinate *ort_axis_of(ort_compiler *c, ort_dataset *dataset, size_t dimension);
 const ort_lookup_table *ort_coordinate_bounds(ort_compiler *c, ort_coordinate *coordinate, bool upper);
-/* Of attributes as JSON, which may be NULL. "" if there is no such text. */
+/* A text attribute from JSON `attributes`, which may be NULL. "" if there is none of that name. */
 const char *ort_text_attribute(ort_compiler *c, const char *attributes, const char *name);
 /* The variable that its `bounds` attribute names, or NULL. */
 const ort_column *ort_bounds_variable(ort_compiler *c, const ort_coordinate *coordinate);
 /* A copy with the middles of its steps, for a time that is stamped at their ends; else the coordinate itself. */
 ort_coordinate *ort_dated(ort_compiler *c, ort_coordinate *coordinate);
-/* That copy for a 1-D time of any length, which is read only if it may be so stamped; else NULL. */
+/* For a 1-D time of any length that is stamped at the ends of its steps, a coordinate of their middles; else NULL. */
 ort_coordinate *ort_middles_of(ort_compiler *c, ort_dataset *dataset, const ort_column *time);
 /* For a time without dimensions: the middle of its bounds if it is stamped at their end; else NULL. */
 ort_node *ort_middle_of_scalar(ort_compiler *c, ort_dataset *dataset, const ort_column *time);
-/* As NEMO's time_counter does, which is 0 at every step. */
+/* Whether a coordinate has the same value twice, like NEMO's time_counter, which is 0 at every step. */
 bool ort_repeats_a_value(ort_compiler *c, const ort_coordinate *coordinate);
 /* Whether its first step goes down, or to the west. */
 bool ort_coordinate_falls(const ort_coordinate *coordinate);
@@ -82,7 +82,7 @@ ort_node *ort_moment_in(ort_compiler *c, ort_val time, ort_calendar calendar, bo
 /* The first moment of the period that a string or a tuple names, and the first after it. */
 void ort_period_value(ort_compiler *c, ort_val period, ort_calendar calendar, ort_node *edges[2]);
 
-/* searches.c: a cell's place along one dimension, as a tuple: an index, or two and the second's share. */
+/* searches.c: a cell's place along one dimension, as a tuple: an index, or two and the second's weight. */
 typedef enum ort_join_kind { ORTHANT_JOIN_AT, ORTHANT_JOIN_NEAREST, ORTHANT_JOIN_INTERP } ort_join_kind;
 ort_val ort_place_along(ort_compiler *c, ort_coordinate *axis, ort_val target, ort_join_kind how);
 ort_val ort_single_place(ort_compiler *c, ort_node *index, ort_node *fault);

@@ -1,4 +1,4 @@
-/* space.h: the loop over some dimensions of a grid, with their coordinates, for work that has no query. */
+/* space.h: the loop over some dimensions of a grid, with their coordinates, for callers that have no query. */
 #pragma once
 
 #include "dataset/dataset.h"

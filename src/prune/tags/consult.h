@@ -1,5 +1,5 @@
 /* consult.h: confines a program's results and checks to the leaves that the dataset's indexes of tags allow, wherever
- * reading those is cheaper than reading the columns. It leaves a note of what each did. */
+ * reading those is cheaper than reading the columns. It adds lines for --explain to the findings. */
 #pragma once
 
 #include "dataset/dataset.h"

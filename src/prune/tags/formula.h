@@ -1,4 +1,4 @@
-/* formula.h: what a row must be like for a node of a plan to be something, in terms of indexed columns alone. It is a
+/* formula.h: what a row must be like for a node of a plan not to be 0 or empty, in terms of indexed columns. It is a
  * necessary condition: whatever else the node depends on is taken to hold.
  *
  * A column without lists has its own row's value in every domain, so moves between domains make no difference.
@@ -28,7 +28,7 @@ typedef struct ort_formula {
     bool is_planned;       /* its parent counts on it */
 } ort_formula;
 
-/* Set the first four. */
+/* Set the first four members, and call ort_formulas_start. */
 typedef struct ort_formulas {
     const ort_program *program;
     const int *columns; /* for each stream: a number below ORTHANT_FORMULA_COLUMNS if it is indexed, or else -1 */
@@ -48,7 +48,7 @@ typedef struct ort_formulas {
 } ort_formulas;
 
 void ort_formulas_start(ort_formulas *self);
-/* For the domain to have an item, in which `fault`, unless it is NULL, is not 0. */
+/* The formula for `domain` to have an item; or, unless `fault` is NULL, an item in which that is not 0. */
 ort_formula *ort_formula_for(ort_formulas *self, const ort_node *domain, const ort_node *fault);
 bool ort_formulas_equal(const ort_formula *a, const ort_formula *b);
 

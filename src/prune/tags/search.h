@@ -4,19 +4,19 @@
 
 #include "prune/tags/tests.h"
 
-/* What is at stake in the segment. */
+/* The reading that an index could save in one segment. */
 typedef struct ort_stakes {
     uint64_t first_row, leaf_rows;
     double leaves;    /* that would be read without the index */
     double leaf_cost; /* that skipping one saves */
 } ort_stakes;
 
-/* The share of the leaves that hold some of this share of the rows. */
+/* Estimates the fraction of the leaves that hold any of a fraction `share` of the rows. */
 double ort_leaves_touched(const ort_stakes *stakes, double share);
 
-/* Sets the shares and costs throughout the formula. The rest is for one that has been through this. */
+/* Sets `share` and `cost` throughout the formula. Call it before the functions below. */
 void ort_formula_estimate(ort_tag_search *search, const ort_stakes *stakes, ort_formula *formula);
-/* Raises `chances`, for each column, to the share of the leaves in which a scan would read it. */
+/* Raises `chances`, for each column, to the fraction of the leaves in which a scan would read it. */
 void ort_formula_weigh(const ort_stakes *stakes, const ort_formula *formula, double share, double *chances);
 void ort_formula_hint(ort_tag_search *search, const ort_formula *formula);
 /* Adds the leaves that may have such a row to a buffer of ort_leaf_run. */

@@ -65,7 +65,7 @@ ort_tag_index ort_tag_index_load(ort_store *store, const ort_named *named, uint6
 ort_tag_column ort_tag_column_load(ort_store *store, const ort_tag_segment *segment, size_t column, ort_buffer *scratch,
                                    ort_arena *arena, ort_trap *trap);
 
-/* Of a reference, these write only its size and checksum: each part follows the one before. */
+/* These write only the size and checksum of each ort_ref, since each part is stored right after the one before. */
 void ort_tag_index_write(const ort_tag_index *index, ort_buffer *out);
 void ort_tag_column_write(const ort_tag_column *column, ort_buffer *out);
 

@@ -1,5 +1,5 @@
 /* tests.h: the rows of one segment that may pass a test of one column, and what it costs to find them. Costs are in
- * bytes read, and other work counts as bytes too.
+ * bytes read, and computing counts as bytes too.
  *
  * Ownership: ort_tag_search_free releases all, after a failure too. Failures raise on the formulas' trap. */
 #pragma once
@@ -32,13 +32,13 @@ void ort_tag_search_free(ort_tag_search *search);
 /* What a request costs beside its bytes. */
 static inline double ort_request_cost(const ort_store *store) { return ort_store_takes_hints(store) ? 8192 : 256; }
 
-/* Sets the test's share and costs. */
+/* Sets the test's `share`, `cost` and `cost_if_sliced`. */
 void ort_test_estimate(ort_tag_search *search, ort_formula *test);
-/* Its cost where only this share of the blocks has rows left. */
+/* Its cost where only this fraction of the blocks has rows left. */
 static inline double ort_test_cost(const ort_formula *test, double blocks) {
     return ORTHANT_MIN(test->cost, test->cost_if_sliced * blocks);
 }
-/* The share of the blocks in which there are some of these rows. */
+/* The fraction of the blocks in which there are some of these rows. */
 double ort_blocks_touched(const ort_tag_search *search, const roaring_bitmap_t *rows);
 
 /* These two are for a test that has been estimated. The first tells the store what the second will read of all rows. */
