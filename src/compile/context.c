@@ -73,3 +73,15 @@ void ort_point_at(ort_compiler *c, const ort_call *call, size_t argument) {
     if (call->syntax)
         c->graph.at = argument < call->syntax->count ? call->syntax->items[argument]->at : call->syntax->at;
 }
+
+const ort_column *ort_column_at(ort_compiler *c, ort_dataset *dataset, size_t position) {
+    const ort_column *column;
+    ort_trap_check(c->graph.trap, ort_dataset_column(dataset, position, &column, c->graph.trap->err));
+    return column;
+}
+
+const ort_column *ort_column_by_name(ort_compiler *c, ort_dataset *dataset, const char *name) {
+    const ort_column *column;
+    ort_trap_check(c->graph.trap, ort_dataset_find(dataset, name, &column, c->graph.trap->err));
+    return column;
+}

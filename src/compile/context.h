@@ -93,5 +93,7 @@ void ort_count_unrolled(ort_compiler *c, uint64_t more);
 void ort_descend(ort_compiler *c);
 ort_val ort_ascend(ort_compiler *c, ort_val result);
 const ort_binding *ort_lookup(ort_compiler *c, const ort_frame *frame, const char *name); /* in outer frames too */
+const ort_column *ort_column_at(ort_compiler *c, ort_dataset *dataset, size_t position);
+const ort_column *ort_column_by_name(ort_compiler *c, ort_dataset *dataset, const char *name); /* or NULL */
 ort_val ort_take_named(ort_call *call, const char *name);                  /* NULL if it is not given, or is None */
 void ort_point_at(ort_compiler *c, const ort_call *call, size_t argument); /* for the next error */

@@ -23,8 +23,7 @@ const ort_column *ort_want_column(ort_compiler *c, ort_dataset *dataset, const o
 }
 
 static const ort_column *member_at(ort_compiler *c, size_t position, unsigned depth) {
-    const ort_column *column;
-    ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, position, &column, c->graph.trap->err));
+    const ort_column *column = ort_column_at(c, c->dataset, position);
     return column->depth > depth ? column : NULL;
 }
 

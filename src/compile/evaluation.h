@@ -31,6 +31,9 @@ ort_val ort_compile_call(ort_compiler *c, const ort_syntax *syntax);
 ort_val ort_call_key(ort_compiler *c, ort_val function, ort_val argument); /* the `key=` of sorted, min or max */
 bool ort_is_result_call(const char *name);
 void ort_fill_value(ort_compiler *c, const ort_syntax *expression); /* the last statement of a value script */
+/* What a plot can call a result's input: the name of a column or variable, or the last part of a dotted name, or NULL.
+ * It has attributes if the value is a column or variable, unchanged. */
+ort_named_type ort_label_of(ort_compiler *c, const ort_syntax *expression, ort_val value);
 /* Tables of built-in functions; each ends with an empty row. */
 extern const ort_builtin ort_number_functions[], ort_list_functions[], ort_reducing_functions[],
     ort_physics_functions[], ort_result_functions[];

@@ -42,11 +42,9 @@ static bool note_column(json_t *bounds, const char *grid, const ort_column *colu
 /* The name that the query knows a variable's grid by, or "" for its own. */
 static const char *grid_of(ort_compiler *c, const ort_column *variable) {
     for (size_t i = 0; i < c->options->other_count; i++) {
-        const ort_column *found;
         const ort_named_dataset *other = &c->options->others[i];
         if (other->dataset == c->dataset) continue;
-        ort_trap_check(c->graph.trap, ort_dataset_find(other->dataset, variable->name, &found, c->graph.trap->err));
-        if (found == variable) return other->name;
+        if (ort_column_by_name(c, other->dataset, variable->name) == variable) return other->name;
     }
     return "";
 }
@@ -78,7 +76,7 @@ void ort_note_lossy(ort_compiler *c) {
     /* Even the number of regions rests on what they were found in. */
     const ort_column *of_regions = NULL;
     if (c->dataset->abstract && !c->dataset->is_grid && c->dataset->column_count)
-        ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, 0, &of_regions, c->graph.trap->err));
+        of_regions = ort_column_at(c, c->dataset, 0);
     json_t *bounds = ort_trap_memory(c->graph.trap, json_object());
     bool noted = !of_regions || note_column(bounds, "", of_regions);
     for (size_t i = 0; i < program->variable_count; i++)

@@ -18,6 +18,10 @@ ort_node *ort_convert(ort_compiler *c, ort_node *x, ort_type to);
 ort_node *ort_number(ort_compiler *c, ort_val v, ort_type least); /* refuses all else */
 ort_node *ort_whole_number(ort_compiler *c, ort_val v);
 const char *ort_known_text(ort_compiler *c, ort_val v, const char *what);
+/* A constant for LOOKUP, BISECT or FIND: fill the first's items, then give it to the second. */
+ort_lookup_table *ort_new_table(ort_compiler *c, size_t count);
+ort_node *ort_table_node(ort_compiler *c, const ort_lookup_table *table);
+int ort_by_bits(const void *a, const void *b); /* orders scalars for qsort, as FIND needs them */
 ort_node *ort_table_of(ort_compiler *c, ort_val *items, size_t count, ort_type type); /* NULL unless all are known */
 ort_node *ort_length(ort_compiler *c, ort_val list);
 ort_val ort_truth(ort_compiler *c, ort_val v);

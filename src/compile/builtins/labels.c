@@ -1,7 +1,7 @@
-#include "compile/builtins/labels.h"
-
+/* What a plot can call the input of a result. */
 #include <string.h>
 
+#include "compile/evaluation.h"
 #include "compile/grids/grids.h"
 
 /* `MET.pt` and `row.MET.pt` give "MET_pt", and `row` itself "". NULL if it does not start from the row or a column. */
@@ -20,8 +20,7 @@ ort_named_type ort_label_of(ort_compiler *c, const ort_syntax *expression, ort_v
     ort_named_type label = {is_named ? expression->text : NULL,
                             .attributes = value->origin ? value->origin->attributes : NULL};
     const char *name = c->dataset->is_grid || c->unreached ? NULL : column_name(c, expression);
-    const ort_column *column = NULL;
-    if (name) ort_trap_check(c->graph.trap, ort_dataset_find(c->dataset, name, &column, c->graph.trap->err));
+    const ort_column *column = name ? ort_column_by_name(c, c->dataset, name) : NULL;
     if (column) label = (ort_named_type){name, .attributes = ort_print(c, "%s", column->attributes)};
     return label;
 }

@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "compile/builtins/labels.h"
 #include "compile/evaluation.h"
 #include "compile/grids/grids.h"
 #include "compile/operations/fill.h"

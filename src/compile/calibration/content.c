@@ -127,11 +127,6 @@ typedef struct entry {
     const ort_content *content;
 } entry;
 
-int ort_by_bits(const void *a, const void *b) {
-    int64_t x = ((const ort_scalar *)a)->i, y = ((const ort_scalar *)b)->i;
-    return (x > y) - (x < y);
-}
-
 static int by_key_then_position(const void *left, const void *right) {
     const entry *a = left, *b = right;
     return a->key.i != b->key.i ? ort_by_bits(a, b) : (a->position > b->position) - (a->position < b->position);

@@ -73,7 +73,6 @@ const ort_correction *ort_find_correction(ort_compiler *c, ort_calibration_file 
 _Noreturn void ort_refuse_correction(ort_compiler *c, const ort_correction *correction, const char *problem);
 size_t ort_correction_input_named(ort_compiler *c, const ort_correction *correction, const char *name);
 double ort_correction_number(ort_compiler *c, const ort_correction *correction, const json_t *json);
-int ort_by_bits(const void *a, const void *b); /* of scalars, as FIND wants them */
 
 /* edges.c: `*period` is set unless it is NULL. */
 const ort_lookup_table *ort_read_edges(ort_compiler *c, const ort_correction *correction, const json_t *edges,

@@ -202,14 +202,3 @@ void ort_close_calibration_files(ort_compiler *c) {
         ort_buffer_free(&file->spans);
     }
 }
-
-ort_lookup_table *ort_new_table(ort_compiler *c, size_t count) {
-    ort_lookup_table *table = ort_graph_allocate(&c->graph, sizeof *table + count * sizeof *table->items);
-    table->count = count;
-    return table;
-}
-
-ort_node *ort_table_node(ort_compiler *c, const ort_lookup_table *table) {
-    const void *interned = ort_intern_bytes(c, table, sizeof *table + table->count * sizeof *table->items);
-    return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = interned});
-}

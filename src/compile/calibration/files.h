@@ -20,8 +20,4 @@ ort_calibration_file *ort_read_calibration_file(ort_compiler *c, const char *nam
 /* Borrowed until the next call. */
 const json_t *ort_parse_deferred(ort_compiler *c, ort_calibration_file *file, const json_t *data);
 
-/* A constant for LOOKUP, BISECT or FIND: fill the first's items, then give it to the second. */
-ort_lookup_table *ort_new_table(ort_compiler *c, size_t count);
-ort_node *ort_table_node(ort_compiler *c, const ort_lookup_table *table);
-
 ort_val ort_compile_certified(ort_compiler *c, ort_call *call);

@@ -79,9 +79,8 @@ static bool check_named(ort_compiler *c, ort_val cell, const char *names, bool l
     bool compared = false;
     for (size_t length; (length = strcspn(names += strspn(names, " "), " ")); names += length) {
         const char *name = ort_print(c, "%.*s", (int)length, names);
-        const ort_column *own, *other;
-        ort_trap_check(c->graph.trap, ort_dataset_find(c->dataset, name, &own, c->graph.trap->err));
-        ort_trap_check(c->graph.trap, ort_dataset_find(cell->dataset, name, &other, c->graph.trap->err));
+        const ort_column *own = ort_column_by_name(c, c->dataset, name),
+                         *other = ort_column_by_name(c, cell->dataset, name);
         if (!own || !other || is_label(other) != labels || !are_comparable(c, cell, own, other)) continue;
         /* The query is compiled again once these have been read from their files. */
         ort_want_column(c, c->dataset, own);

@@ -10,8 +10,7 @@
 #include "dataset/variable_reader.h"
 
 const ort_column *ort_find_variable(ort_compiler *c, ort_dataset *dataset, const char *name) {
-    const ort_column *variable;
-    ort_trap_check(c->graph.trap, ort_dataset_find(dataset, name, &variable, c->graph.trap->err));
+    const ort_column *variable = ort_column_by_name(c, dataset, name);
     ort_program *program = c->program;
     size_t known = 0;
     while (known < program->variable_count && program->variables[known] != variable) known++;
@@ -158,13 +157,11 @@ static void find_steps(ort_compiler *c, ort_coordinate *coordinate) {
     coordinate->widest_gap = widest;
 }
 
-static int by_bits(const void *a, const void *b) { return memcmp(a, b, sizeof(ort_scalar)); }
-
 bool ort_repeats_a_value(ort_compiler *c, const ort_coordinate *coordinate) {
     if (!coordinate->variable) return false;
     ort_scalar *sorted = new_table(c, coordinate->length)->items;
     memcpy(sorted, coordinate->values->items, coordinate->length * sizeof *sorted);
-    qsort(sorted, coordinate->length, sizeof *sorted, by_bits);
+    qsort(sorted, coordinate->length, sizeof *sorted, ort_by_bits);
     for (size_t i = 1; i < coordinate->length; i++)
         if (sorted[i].i == sorted[i - 1].i && !(coordinate->type == ORTHANT_FLOAT && isnan(sorted[i].f))) return true;
     return false;

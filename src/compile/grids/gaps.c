@@ -6,9 +6,9 @@
 
 /* NEMO and WRF count their steps with one variable, or none, and date them with another. */
 static const ort_column *auxiliary_time(ort_compiler *c, size_t dimension) {
-    const ort_column *found = NULL, *variable;
+    const ort_column *found = NULL;
     for (size_t i = 0; i < c->dataset->column_count; i++) {
-        ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, i, &variable, c->graph.trap->err));
+        const ort_column *variable = ort_column_at(c, c->dataset, i);
         const ort_variable_facts *facts = &variable->facts;
         if (facts->role != ORTHANT_TIME || facts->rank != 1 || facts->dimensions[0] != dimension ||
             strcmp(variable->name, c->dataset->dimensions[dimension].name) == 0)

@@ -42,9 +42,9 @@ static void add_dimension(ort_compiler *c, uint16_t number) {
 }
 
 static void mention_largest(ort_compiler *c) {
-    const ort_column *largest = NULL, *variable;
+    const ort_column *largest = NULL;
     for (size_t i = 0; i < c->dataset->column_count; i++) {
-        ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, i, &variable, c->graph.trap->err));
+        const ort_column *variable = ort_column_at(c, c->dataset, i);
         if (!largest || cells_of(variable) > cells_of(largest) ||
             (cells_of(variable) == cells_of(largest) && variable->facts.position < largest->facts.position))
             largest = variable;

@@ -33,8 +33,7 @@ static ort_val place_of_period(ort_compiler *c, ort_coordinate *axis, ort_node *
                                                                                               sizeof *indices->items));
     indices->count = axis->step_count + 1;
     for (size_t i = 0; i < axis->step_count; i++) indices->items[i].i = axis->steps[i].index;
-    const void *interned = ort_intern_bytes(c, indices, sizeof *indices + indices->count * sizeof *indices->items);
-    ort_node *index = MAP(c, ORTHANT_LOOKUP, first, ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = interned}));
+    ort_node *index = MAP(c, ORTHANT_LOOKUP, first, ort_table_node(c, indices));
     if (how == ORTHANT_JOIN_NEAREST) {
         ort_node *middle = MAP(c, ORTHANT_FMUL, MAP(c, ORTHANT_FADD, edges[0], edges[1]), FLOAT(c, 0.5)),
                  *outside = MAP(c, ORTHANT_SEARCH, middle, ort_search_over(c, axis, ORTHANT_SEARCH_NEAREST, false));

@@ -7,9 +7,7 @@
 #include "plan/memo.h"
 
 static const ort_column *find_column(ort_compiler *c, const char *name) {
-    const ort_column *column;
-    ort_trap_check(c->graph.trap, ort_dataset_find(c->dataset, name, &column, c->graph.trap->err));
-    return ort_want_column(c, c->dataset, column);
+    return ort_want_column(c, c->dataset, ort_column_by_name(c, c->dataset, name));
 }
 
 static int stream_of(ort_compiler *c, const ort_column *column, unsigned level);

@@ -50,21 +50,11 @@ const char *ort_suggest(ort_compiler *c, const ort_nearest *nearest, const char 
     return ort_print(c, "did you mean %s?", names);
 }
 
-static const char *column_name(ort_compiler *c, size_t position) {
-    const ort_column *column;
-    ort_trap_check(c->graph.trap, ort_dataset_column(c->dataset, position, &column, c->graph.trap->err));
-    return column->name;
-}
-
 static ort_val stand_in(ort_compiler *c) { return ort_scalar_value(c, FLOAT(c, NAN), NULL); }
 
 static void consider_variables(ort_compiler *c, ort_dataset *grid, ort_nearest *nearest) {
     for (size_t i = 0; i < grid->dimension_count; i++) ort_consider(nearest, grid->dimensions[i].name);
-    for (size_t i = 0; i < grid->column_count; i++) {
-        const ort_column *variable;
-        ort_trap_check(c->graph.trap, ort_dataset_column(grid, i, &variable, c->graph.trap->err));
-        ort_consider(nearest, variable->name);
-    }
+    for (size_t i = 0; i < grid->column_count; i++) ort_consider(nearest, ort_column_at(c, grid, i)->name);
 }
 
 static void consider_local(void *nearest, const char *name, ort_val value) {
@@ -79,7 +69,7 @@ ort_val ort_unknown_name(ort_compiler *c, const char *name) {
         ort_names_visit(frame->names, consider_local, &nearest);
     if (c->dataset->is_grid) consider_variables(c, c->dataset, &nearest);
     for (size_t i = 0; i < c->dataset->column_count && !c->dataset->is_grid; i++) {
-        const char *column = column_name(c, i);
+        const char *column = ort_column_at(c, c->dataset, i)->name;
         ort_consider(&nearest, column);
         ort_consider(&nearest, ort_print(c, "%.*s", (int)strcspn(column, "_"), column));
     }
@@ -97,7 +87,7 @@ static const char *consider_fields(ort_compiler *c, ort_val v, ort_nearest *near
         for (size_t i = 0; v->kind == ORTHANT_VALUE_REPLACED && i < v->count; i += 2)
             ort_consider(nearest, v->items[i]->node->value.s->text);
     for (size_t i = 0; v && i < c->dataset->column_count; i++) {
-        const char *column = column_name(c, i);
+        const char *column = ort_column_at(c, c->dataset, i)->name;
         size_t length = strlen(v->name);
         if (strncmp(column, v->name, length) == 0 && column[length] == '_') ort_consider(nearest, column + length + 1);
     }

@@ -33,24 +33,19 @@ static bool suits(ort_val key, ort_val *items, size_t count, size_t stride) {
     return true;
 }
 
-static int by_bits(const void *a, const void *b) {
-    int64_t x = ((const ort_scalar *)a)->i, y = ((const ort_scalar *)b)->i;
-    return (x > y) - (x < y);
-}
-
 /* Turns the constants into their ranks. */
 static ranking rank_among(ort_compiler *c, ort_node *key, ort_scalar *constants, size_t count) {
     ort_lookup_table *table = ort_graph_allocate(&c->graph, sizeof *table + count * sizeof *constants);
     ort_scalar *sorted = table->items;
     for (size_t i = 0; i < count; i++) sorted[i] = constants[i];
-    qsort(sorted, count, sizeof *sorted, by_bits);
+    qsort(sorted, count, sizeof *sorted, ort_by_bits);
     table->count = 1;
     for (size_t i = 1; i < count; i++)
         if (sorted[i].i != sorted[table->count - 1].i) sorted[table->count++] = sorted[i];
     for (size_t i = 0; i < count; i++)
-        constants[i].i = (ort_scalar *)bsearch(&constants[i], sorted, table->count, sizeof *sorted, by_bits) - sorted;
-    ort_scalar kept = {.p = ort_intern_bytes(c, table, sizeof *table + table->count * sizeof *sorted)};
-    return (ranking){MAP(c, ORTHANT_FIND, key, ort_constant(&c->graph, ORTHANT_INT, kept)), constants, table->count};
+        constants[i].i =
+            (ort_scalar *)bsearch(&constants[i], sorted, table->count, sizeof *sorted, ort_by_bits) - sorted;
+    return (ranking){MAP(c, ORTHANT_FIND, key, ort_table_node(c, table)), constants, table->count};
 }
 
 static ranking rank_member(ort_compiler *c, ort_val key, size_t m, ort_val *items, size_t count, size_t stride) {

@@ -93,17 +93,31 @@ const char *ort_known_text(ort_compiler *c, ort_val v, const char *what) {
     return text;
 }
 
+ort_lookup_table *ort_new_table(ort_compiler *c, size_t count) {
+    ort_lookup_table *table = ort_graph_allocate(&c->graph, sizeof *table + count * sizeof *table->items);
+    table->count = count;
+    return table;
+}
+
+ort_node *ort_table_node(ort_compiler *c, const ort_lookup_table *table) {
+    const void *interned = ort_intern_bytes(c, table, sizeof *table + table->count * sizeof *table->items);
+    return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = interned});
+}
+
+int ort_by_bits(const void *a, const void *b) {
+    int64_t x = ((const ort_scalar *)a)->i, y = ((const ort_scalar *)b)->i;
+    return (x > y) - (x < y);
+}
+
 ort_node *ort_table_of(ort_compiler *c, ort_val *items, size_t count, ort_type type) {
     for (size_t i = 0; i < count; i++)
         if (!ort_is_known(items[i]) || items[i]->clock || items[i]->untyped ||
             ort_is_text(items[i]) != (type == ORTHANT_STR))
             return NULL;
     if (!count) return NULL;
-    ort_lookup_table *table = ort_graph_allocate(&c->graph, sizeof *table + count * sizeof *table->items);
-    table->count = count;
+    ort_lookup_table *table = ort_new_table(c, count);
     for (size_t i = 0; i < count; i++) table->items[i] = ort_convert(c, items[i]->node, type)->value;
-    size_t size = sizeof *table + count * sizeof *table->items;
-    return ort_constant(&c->graph, ORTHANT_INT, (ort_scalar){.p = ort_intern_bytes(c, table, size)});
+    return ort_table_node(c, table);
 }
 
 ort_node *ort_length(ort_compiler *c, ort_val list) {
