@@ -46,10 +46,10 @@ static void add_node(const ort_program *program, const ort_node *node, ort_buffe
     if (ort_reads_stream(node)) add_stream(program, &program->streams[node->value.i], out);
     if (node->op == ORTHANT_COMBINATION)
         ort_buffer_print(out, " %d of %d:", (int)(node->value.i % 256) + 1, (int)(node->value.i / 256));
-    bool has_table = ort_ops[node->op].payload == ORTHANT_HOLDS_TABLE;
+    const ort_lookup_table *table = ort_ops[node->op].payload == ORTHANT_HOLDS_TABLE ? node->args[1]->value.p : NULL;
     for (int i = 0; i < (ort_holds_pointer(node->op) ? 1 : ORTHANT_MAX_OPERANDS) && node->args[i]; i++)
         add_operand(out, i ? ", " : " ", node->args[i]);
-    if (has_table) ort_buffer_print(out, ", a table of %zu", ((const ort_lookup_table *)node->args[1]->value.p)->count);
+    if (table) ort_buffer_print(out, ", a table of %zu", table->count);
     if (node->domain) add_operand(out, " over ", node->domain);
     if (node->pool) add_operand(out, " into ", node->pool);
     ort_buffer_add_byte(out, 0);
