@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "exec/vector/cells.h"
+#include "exec/leaf/cells.h"
 
 enum { WINDOW_BYTES = 64 << 10 };
 

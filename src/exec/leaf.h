@@ -1,7 +1,7 @@
 /* leaf.h: the chunks of one leaf, each read and decoded when it is first asked for. For one thread. */
 #pragma once
 
-#include "exec/vector/joins.h"
+#include "exec/leaf/joins.h"
 #include "prune/walk.h"
 
 typedef struct ort_leaf_stream {

@@ -1,4 +1,4 @@
-#include "exec/vector/cells.h"
+#include "exec/leaf/cells.h"
 
 #include <string.h>
 

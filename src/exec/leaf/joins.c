@@ -1,4 +1,4 @@
-#include "exec/vector/joins.h"
+#include "exec/leaf/joins.h"
 
 #include <math.h>
 #include <stdlib.h>
