@@ -11,8 +11,11 @@
 #include "prune/tags/consult.h"
 #include "result/serial.h"
 
+/* In order of preference. The last must decline nothing. */
+static const ort_backend *const backends[] = {&ort_vector_backend};
+
 typedef struct job {
-    ort_dataset *dataset;
+    ort_pass *pass;
     const ort_task *task;
     ort_results *results;
     ort_walk walk;
@@ -27,10 +30,13 @@ typedef struct job {
 static ort_status work(void *context, int thread, ort_error *err) {
     job *self = context;
     ort_worker *worker = &self->workers[thread];
+    worker->pass = self->pass;
     worker->walk = &self->walk;
     worker->task = self->task;
     worker->budget = &self->results->budget;
-    return ort_worker_run(worker, err);
+    if (self->task->options->explain) return ort_worker_run(worker, ORTHANT_COUNT_LEAVES, err);
+    bool lists = (ort_puts_off_reading(self->task) || self->walk.only_lists) && !self->walk.listed;
+    return ort_worker_run(worker, lists ? ORTHANT_LIST_LEAVES : ORTHANT_READ_LEAVES, err);
 }
 
 static void merge_and_finish(job *self, ort_trap *trap) {
@@ -40,7 +46,7 @@ static void merge_and_finish(job *self, ort_trap *trap) {
     for (int thread = 1; thread < self->threads; thread++) ort_worker_merge(all, &self->workers[thread]);
     results->scan.leaves_read = all->leaves_read;
     if (self->task->unfinished) {
-        ort_tallies_write(all->tallies, count, self->task->unfinished);
+        ort_tallies_write(all->feed.tallies, count, self->task->unfinished);
         ort_trap_check(trap, ort_buffer_status(self->task->unfinished, trap->err));
         return;
     }
@@ -49,13 +55,13 @@ static void merge_and_finish(job *self, ort_trap *trap) {
     self->has_estimate = !all->ungrouped;
     if (results->is_approximate) ort_refine(all, results, &self->next);
     for (size_t i = 0; i < count && !results->is_approximate; i++) {
-        ort_tally_finish(&all->tallies[i], results, &results->items[i]);
-        ort_tally_free(&all->tallies[i]);
+        ort_tally_finish(&all->feed.tallies[i], results, &results->items[i]);
+        ort_tally_free(&all->feed.tallies[i]);
     }
 }
 
 static ort_status finish(job *self, ort_error *err) {
-    ort_trap *trap = &self->workers[0].evaluator.trap;
+    ort_trap *trap = &self->workers[0].feed.trap;
     trap->err = err;
     if (!setjmp(trap->exit)) merge_and_finish(self, trap);
     return trap->status;
@@ -64,8 +70,8 @@ static ort_status finish(job *self, ort_error *err) {
 static ort_status run_walk(job *self, ort_error *err) {
     ORTHANT_TRY(ort_run_threads(self->threads, work, self, err));
     for (int i = 0; i < self->threads; i++) {
-        self->failure = ort_earlier_failure(self->failure, self->workers[i].failure);
-        self->workers[i].failure = (ort_failure){0};
+        self->failure = ort_earlier_failure(self->failure, self->workers[i].feed.failure);
+        self->workers[i].feed.failure = (ort_failure){0};
     }
     return ORTHANT_OK;
 }
@@ -101,7 +107,7 @@ static ort_status walk_and_read(job *self, ort_error *err) {
 }
 
 static ort_status check_rows(const job *self, ort_error *err) {
-    return self->failure.fault ? ort_report_failure(self->dataset, self->results->program, self->failure, err)
+    return self->failure.fault ? ort_report_failure(self->pass->dataset, self->results->program, self->failure, err)
                                : ORTHANT_OK;
 }
 
@@ -135,7 +141,7 @@ static ort_status remember(job *self, ort_error *err) {
             ort_buffer_add(empty_leaves, other->recorder.empty_leaves.bytes, other->recorder.empty_leaves.size);
     }
     bool kept;
-    ORTHANT_TRY(ort_remember(self->results->program, self->dataset->store, empty_leaves, &kept, err));
+    ORTHANT_TRY(ort_remember(self->results->program, self->pass->dataset->store, empty_leaves, &kept, err));
     if (!kept && options->on_warning)
         options->on_warning(options->context, "the conditions could not be remembered: the cache is off, full or "
                                               "read-only; see ORTHANT_CACHE and ORTHANT_CACHE_SIZE");
@@ -166,7 +172,7 @@ static int64_t memory_beside(const ort_program *program, const ort_query_options
     return all - ORTHANT_MIN((int64_t)program->arena.total, all / 2);
 }
 
-/* A script runs a window at a time, and will come to them all. */
+/* A script is run a window at a time until it has covered the dataset, so the indexes are asked about all of it. */
 ort_status ort_consult_indexes(ort_pass *pass, const ort_task *task, ort_error *err) {
     bool reads_no_leaf = ort_is_approximate(task) && isinf(task->options->tolerance);
     if (pass->findings.has_consulted || task->options->no_prune || reads_no_leaf) return ORTHANT_OK;
@@ -175,14 +181,21 @@ ort_status ort_consult_indexes(ort_pass *pass, const ort_task *task, ort_error *
     return ort_consult_tags(pass->dataset, pass->program, &pass->findings, task->take ? NULL : task->window, err);
 }
 
-/* The same goes for tape, where its packs are recalled in one batch. */
+/* Once per script, requests its packs from tape in one batch. */
 static ort_status request_script_recall(ort_pass *pass, const ort_task *task, ort_error *err) {
     if (!task->take || pass->has_requested_recall) return ORTHANT_OK;
     pass->has_requested_recall = true;
     return ort_script_request_recall(pass->program, &pass->findings, task->window, !task->options->no_prune, err);
 }
 
+static ort_status choose_backend(ort_pass *pass, ort_error *err) {
+    for (size_t i = 0; !pass->code && i < ORTHANT_COUNT(backends); i++)
+        ORTHANT_TRY((pass->backend = backends[i])->prepare(pass->program, &pass->code, err));
+    return ORTHANT_OK;
+}
+
 void ort_pass_free(ort_pass *pass) {
+    if (pass->code && pass->backend->release) pass->backend->release(pass->code);
     ort_findings_free(&pass->findings);
     ort_program_free(pass->program);
 }
@@ -200,12 +213,13 @@ ort_status ort_execute(ort_pass *pass, const ort_task *task, ort_results *result
     if (results->is_approximate) ORTHANT_TRY(ort_check_boundable(results->program, err));
     ORTHANT_TRY(ort_consult_indexes(pass, task, err));
     ORTHANT_TRY(request_script_recall(pass, task, err));
+    if (!options->explain) ORTHANT_TRY(choose_backend(pass, err));
     uint64_t recalled_before = ort_program_packs_recalled(results->program);
     ort_scan *scan = &results->scan;
     *scan = (ort_scan){.leaves_total = ort_layout_whole(&results->program->space.layout).leaves,
                        .threads = ort_thread_count(options->threads),
                        .isa = ort_kernels_best()->isa};
-    job self = {pass->dataset,
+    job self = {pass,
                 task,
                 results,
                 .threads = (int)ORTHANT_MIN((uint64_t)scan->threads, ORTHANT_MAX(scan->leaves_total, 1)),

@@ -1,9 +1,8 @@
 /* execute.h: runs a program over a dataset, on many threads. */
 #pragma once
 
-#include "exec/script.h"
+#include "exec/backend.h"
 #include "exec/watcher.h"
-#include "result/result.h"
 
 typedef struct ort_task {
     const ort_query_options *options;
@@ -19,6 +18,8 @@ typedef struct ort_task {
 typedef struct ort_pass {
     ort_dataset *dataset; /* borrowed */
     ort_program *program;
+    const ort_backend *backend; /* chosen by the first run */
+    const void *code;           /* what the back end made of the program */
     ort_findings findings;
     bool has_requested_recall; /* of a script's packs from tape */
 } ort_pass;
@@ -31,6 +32,6 @@ int64_t ort_results_memory(const ort_query_options *options);
 /* Lets the dataset's indexes confine the program, once. ort_execute does so itself. */
 ORTHANT_MUST_USE ort_status ort_consult_indexes(ort_pass *pass, const ort_task *task, ort_error *err);
 
-/* Runs `results->program`, and fills in the rest of `results` but for the scan's seconds. With `explain`, the scan's
- * bytes are those of the chunks that might have been read; without, they are left 0. */
+/* Runs the pass, whose program `results` must have, and fills in the rest of `results` but for the scan's seconds. With
+ * `explain`, the scan's bytes are those of the chunks that might have been read; without, they are left 0. */
 ORTHANT_MUST_USE ort_status ort_execute(ort_pass *pass, const ort_task *task, ort_results *results, ort_error *err);

@@ -6,10 +6,10 @@
 
 typedef struct ort_failure {
     int64_t fault;      /* 0: none */
-    uint64_t leaf, row; /* its code; on a grid, the cell's position in C order */
+    uint64_t leaf, row; /* the leaf's code; the row's number, or a cell's position in C order */
 } ort_failure;
 
-/* In the order of the walk, so the same for any number of threads. */
+/* The failure that comes first in the walk, which is the same for any number of threads. */
 static inline ort_failure ort_earlier_failure(ort_failure a, ort_failure b) {
     return !b.fault || (a.fault && (a.leaf != b.leaf ? a.leaf < b.leaf : a.row <= b.row)) ? a : b;
 }

@@ -5,7 +5,7 @@
 #include "prune/walk.h"
 
 typedef struct ort_leaf_stream {
-    uint64_t visit;             /* the leaf that `values` are of */
+    uint64_t visit;             /* the ort_leaf's `visit` when `values` were loaded */
     size_t streak, last_streak; /* how many leaves in a row have needed this stream */
     ort_values values;          /* of a type that the load kernel takes to the stream's */
     const int32_t *offsets;     /* of a stream of lengths */
@@ -36,7 +36,7 @@ void ort_leaf_enter(ort_leaf *leaf, const ort_run *run, size_t index);
 void ort_leaf_load(ort_leaf *leaf, size_t stream);
 void ort_leaf_free(ort_leaf *leaf);
 
-/* Tells it of a leaf that was pruned, so that it does not read ahead where few are needed. */
+/* Counts a leaf that was pruned, so that chunks are not read ahead where few leaves are needed. */
 static inline void ort_leaf_skip(ort_leaf *leaf) { leaf->visit++; }
 
 static inline const ort_leaf_stream *ort_leaf_get(ort_leaf *leaf, size_t stream) {

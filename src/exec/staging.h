@@ -8,6 +8,6 @@
  * is wanted any more. */
 typedef ort_status (*ort_round_reader)(void *context, const ort_unread *leaves, uint64_t *end, ort_error *err);
 
-/* It sorts `leaves`. */
+/* Sorts `leaves`, and calls `read` for each round of them that has arrived. */
 ORTHANT_MUST_USE ort_status ort_read_as_recalled(ort_unread *leaves, ort_round_reader read, void *context,
                                                  ort_error *err);

@@ -1,6 +1,7 @@
 #include "exec/approx/refine.h"
 
 #include "base/sort.h"
+#include "prune/leaf_bounds.h"
 #include "result/bounds.h"
 
 static ort_status refuse(const ort_program *program, const ort_result_spec *spec, const char *message, const char *hint,
@@ -15,6 +16,15 @@ ort_status ort_check_boundable(const ort_program *program, ort_error *err) {
             return refuse(program, spec, "this result cannot be bounded",
                           "count, total, mean, stats and hist can; ask for the others in an exact query", err);
     return ORTHANT_OK;
+}
+
+void ort_bound_unread_leaf(ort_worker *w, ort_unread_leaf *leaf) {
+    for (const ort_sink **sink = w->job.sinks; sink < w->job.sinks + w->job.sink_count; sink++) {
+        ort_tally *tally = &w->feed.tallies[(*sink)->result];
+        if (ort_add_leaf_bounds(&w->feed.pruner, *sink, leaf->code, tally)) continue;
+        leaf->importance = INFINITY;
+        w->ungrouped = tally->spec;
+    }
 }
 
 static void drop_bounds_of_read_leaves(ort_tally *tally, const ort_unread *unread) {
@@ -32,7 +42,7 @@ static double estimate(ort_worker *all, ort_results *results) {
     double needed = 0;
     for (size_t i = 0; i < ort_unread_count(unread); i++) ort_unread_at(unread, i)->importance = 0;
     for (size_t i = 0; i < results->program->result_count; i++) {
-        ort_tally *tally = &all->tallies[i];
+        ort_tally *tally = &all->feed.tallies[i];
         drop_bounds_of_read_leaves(tally, unread);
         needed += ort_tally_estimate(tally, all->task->options->tolerance, results, &results->items[i]);
         const ort_leaf_bounds *all_bounds = (const ort_leaf_bounds *)tally->records.bytes;
@@ -45,7 +55,7 @@ static double estimate(ort_worker *all, ort_results *results) {
 
 void ort_refine(ort_worker *all, ort_results *results, ort_unread *next) {
     enum { LEAST_GROWTH = 8 }; /* a round reads an eighth more at least, so there are few */
-    ort_trap *trap = &all->evaluator.trap;
+    ort_trap *trap = &all->feed.trap;
     double tolerance = all->task->options->tolerance;
     if (all->ungrouped && isinf(tolerance))
         ort_trap_raise(

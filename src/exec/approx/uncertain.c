@@ -9,12 +9,12 @@
 enum { BATCH = 256, MOST_UNCERTAIN_KEYS = 256, INPUTS = ORTHANT_MAX_AXES + 2 };
 
 struct ort_uncertain_cells {
-    ort_evaluator *e;
+    ort_feed *feed;
     bool *is_uncertain; /* by slot: whether a node's values may differ on the originals */
     double *max_errors; /* by slot: by how much, in the leaf */
     uint64_t max_error_visit;
     double largest_error;
-    ort_hashset similar; /* where in a tally's records a share like this one may be */
+    ort_hashset similar; /* where in a tally's records similar bounds may be */
     ort_hashset seen;    /* among the leaf's kinds of cell */
     ort_buffer kinds, columns;
     const ort_sink *sink;
@@ -24,32 +24,32 @@ struct ort_uncertain_cells {
     ort_scalar inputs[INPUTS][BATCH];
 };
 
-ort_uncertain_cells *ort_uncertain_cells_open(ort_evaluator *e) {
-    const ort_program *program = e->program;
+ort_uncertain_cells *ort_uncertain_cells_open(ort_feed *feed) {
+    const ort_program *program = feed->program;
     if (!ort_reads_lossy(program)) return NULL;
-    ort_uncertain_cells *self = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, sizeof *self));
-    self->e = e;
-    self->is_uncertain = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count));
-    self->max_errors = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count * sizeof(double)));
+    ort_uncertain_cells *self = ort_feed_memory(feed, 1, sizeof *self);
+    self->feed = feed;
+    self->is_uncertain = ort_feed_memory(feed, program->node_count, sizeof(bool));
+    self->max_errors = ort_feed_memory(feed, program->node_count, sizeof(double));
     ort_find_uncertain(program, self->is_uncertain);
     self->largest_error = ort_largest_error(program);
-    e->pruner.of_originals = true;
+    feed->pruner.of_originals = true;
     return self;
 }
 
-void ort_uncertain_cells_close(ort_uncertain_cells *uncertain_cells) {
-    if (!uncertain_cells) return;
-    ort_hashset_free(&uncertain_cells->similar);
-    ort_hashset_free(&uncertain_cells->seen);
-    ort_buffer_free(&uncertain_cells->kinds);
-    ort_buffer_free(&uncertain_cells->columns);
+void ort_uncertain_cells_close(ort_uncertain_cells *self) {
+    if (!self) return;
+    ort_hashset_free(&self->similar);
+    ort_hashset_free(&self->seen);
+    ort_buffer_free(&self->kinds);
+    ort_buffer_free(&self->columns);
 }
 
 /* ---- A whole leaf */
 
 static double size_of(ort_interval x) { return fmax(fabs(x.low.f), fabs(x.high.f)); }
 
-/* One drift serves a whole result, so a value that is far less sure than the others must not set it. */
+/* One max_error serves a whole result, so a value that is far less sure than the others must not set it. */
 static bool is_slight(const ort_uncertain_cells *self, double max_error, double size) {
     return isfinite(max_error) && (max_error <= 64 * self->largest_error || max_error <= size / 64);
 }
@@ -59,16 +59,16 @@ static bool takes_stored_values(ort_uncertain_cells *self) {
     const ort_input *inputs = self->sink->inputs;
     size_t value = ort_key_inputs(spec), weight = value + spec->value_count;
     bool may_have_error = spec->value_count && spec->kind != ORTHANT_RESULT_HIST;
-    if (!ort_has_sure_items(&self->e->pruner, self->is_uncertain, self->sink->domain)) return false;
+    if (!ort_has_sure_items(&self->feed->pruner, self->is_uncertain, self->sink->domain)) return false;
     for (size_t i = spec->lattice != NULL; i < self->sink->input_count; i++)
         if (self->is_uncertain[inputs[i].node->slot] && !(may_have_error && i == value)) return false;
     if (!may_have_error) return true;
-    if (spec->weighted && ort_prune_range(&self->e->pruner, inputs[weight].node).low.f < 0) return false;
-    if (self->max_error_visit != self->e->leaf.visit)
-        ort_find_max_errors(&self->e->pruner, self->is_uncertain, self->max_errors);
-    self->max_error_visit = self->e->leaf.visit;
+    if (spec->weighted && ort_prune_range(&self->feed->pruner, inputs[weight].node).low.f < 0) return false;
+    if (self->max_error_visit != self->feed->leaf.visit)
+        ort_find_max_errors(&self->feed->pruner, self->is_uncertain, self->max_errors);
+    self->max_error_visit = self->feed->leaf.visit;
     double max_error = self->max_errors[inputs[value].node->slot];
-    ort_interval range = ort_prune_range(&self->e->pruner, inputs[value].node);
+    ort_interval range = ort_prune_range(&self->feed->pruner, inputs[value].node);
     if (!is_slight(self, max_error, fmin(fabs(range.low.f), fabs(range.high.f)))) return false;
     self->tally->max_error = fmax(self->tally->max_error, max_error);
     return true;
@@ -131,7 +131,7 @@ static uint64_t mix_leading_bits(uint64_t hash, ort_between x, unsigned bits) {
     return ort_hash_mix(hash, (uint64_t)(ort_scalar){.f = x.high}.i >> (52 - bits));
 }
 
-/* Any two shares of a group may be merged, and those that are alike lose little by it. */
+/* Any two bounds of a group may be merged, and those that are alike lose little by it. */
 static void add_uncertain(ort_uncertain_cells *self, const entry *own, uint32_t group) {
     enum { WEIGHT_BITS = 4, VALUE_BITS = 8 };
     ort_tally *tally = self->tally;
@@ -172,11 +172,11 @@ static void add_entry(ort_uncertain_cells *self, const entry *own, uint32_t grou
 }
 
 static _Noreturn void refuse_keys(const ort_uncertain_cells *self) {
-    ort_source_report(&self->e->program->source, self->tally->spec->at,
+    ort_source_report(&self->feed->program->source, self->tally->spec->at,
                       "the stored error leaves the groups of this result in doubt",
                       "group by conditions or whole numbers, such as floor(x), and not by lossy values themselves",
-                      self->e->trap.err);
-    ort_trap_raise(&self->e->trap, ORTHANT_INVALID);
+                      self->feed->trap.err);
+    ort_trap_raise(&self->feed->trap, ORTHANT_INVALID);
 }
 
 static bool is_whole(const ort_node *x) {
@@ -187,7 +187,7 @@ static bool is_whole(const ort_node *x) {
 
 /* Intervals hold the hashes of strings. */
 static const ort_string *string_of(const ort_uncertain_cells *self, int64_t hash) {
-    const ort_strings *pools[] = {&self->e->program->strings, &self->e->leaf.strings};
+    const ort_strings *pools[] = {&self->feed->program->strings, &self->feed->leaf.strings};
     for (size_t i = 0; hash && i < ORTHANT_COUNT(pools); i++) {
         uint64_t item = ort_hashset_next(&pools[i]->set, (uint64_t)hash, &(size_t){0});
         if (item) return (ort_scalar){.i = (int64_t)item}.s;
@@ -202,7 +202,7 @@ static void add_by_keys(ort_uncertain_cells *self, entry *own, size_t k, ort_sca
 static void add_by_key(ort_uncertain_cells *self, entry *own, const ort_node *node, size_t k, ort_scalar *key,
                        double *ways) {
     while (node->op == ORTHANT_GATHER) node = node->args[0];
-    ort_interval range = ort_prune_range(&self->e->pruner, node);
+    ort_interval range = ort_prune_range(&self->feed->pruner, node);
     bool floats = node->type == ORTHANT_FLOAT;
     if (floats && range.low.f > range.high.f) return;
     double more = floats ? (range.low.f == range.high.f ? 0 : range.high.f - range.low.f)
@@ -210,7 +210,7 @@ static void add_by_key(ort_uncertain_cells *self, entry *own, const ort_node *no
     if (more > 0 || range.may_be_nan) own->items.low = 0;
     if (more > 0 && node->op == ORTHANT_SELECT) {
         if (++*ways > MOST_UNCERTAIN_KEYS) refuse_keys(self);
-        ort_verdict verdict = ort_prune_truth(&self->e->pruner, node->args[0]);
+        ort_verdict verdict = ort_prune_truth(&self->feed->pruner, node->args[0]);
         if (verdict != ORTHANT_NEVER) add_by_key(self, own, node->args[1], k, key, ways);
         if (verdict != ORTHANT_ALWAYS) add_by_key(self, own, node->args[2], k, key, ways);
         return;
@@ -238,7 +238,7 @@ typedef struct cell_kind {
 } cell_kind;
 
 static void add_kind(ort_uncertain_cells *self, cell_kind kind) {
-    ort_pruner *pruner = &self->e->pruner;
+    ort_pruner *pruner = &self->feed->pruner;
     const ort_result_spec *spec = self->tally->spec;
     ort_interval items = ort_prune_range(pruner, self->sink->domain);
     if (!items.high.i) return;
@@ -284,21 +284,21 @@ static void count_cell(ort_uncertain_cells *self, cell_kind own) {
     }
     ort_buffer_add(&self->kinds, &own, sizeof own);
     bool added = !self->kinds.failed && ort_hashset_add(&self->seen, hash, self->kinds.size / sizeof own);
-    ort_trap_memory(&self->e->trap, added ? self : NULL);
+    ort_trap_memory(&self->feed->trap, added ? self : NULL);
 }
 
 static void find_kinds(ort_uncertain_cells *self) {
-    const ort_program *program = self->e->program;
+    const ort_program *program = self->feed->program;
     const ort_lattice *lattice = self->tally->spec->lattice;
     ort_hashset_clear(&self->seen);
     self->kinds.size = self->columns.size = 0;
     for (ort_node **node = program->nodes; node < program->nodes + program->node_count; node++) {
         if ((*node)->op != ORTHANT_COLUMN || program->streams[(*node)->value.i].level) continue;
-        const ort_values *values = &ort_leaf_get(&self->e->leaf, (size_t)(*node)->value.i)->values;
-        *(column *)ort_trap_memory(&self->e->trap, ort_buffer_extend(&self->columns, sizeof(column))) =
+        const ort_values *values = &ort_leaf_get(&self->feed->leaf, (size_t)(*node)->value.i)->values;
+        *(column *)ort_trap_memory(&self->feed->trap, ort_buffer_extend(&self->columns, sizeof(column))) =
             (column){values->data, ort_dtype_size(values->dtype)};
     }
-    const ort_box *box = &self->e->pruner.orthant->box;
+    const ort_box *box = &self->feed->pruner.orthant->box;
     ort_box cell = *box;
     uint32_t group = 0;
     unsigned rank = program->space.rank;
@@ -312,19 +312,26 @@ static void find_kinds(ort_uncertain_cells *self) {
     }
 }
 
-bool ort_uncertain_cells_fill(ort_uncertain_cells *uncertain_cells, const ort_sink *sink, ort_tally *tally) {
-    uncertain_cells->sink = sink;
-    uncertain_cells->tally = tally;
-    if (takes_stored_values(uncertain_cells)) return false;
-    ort_evaluator *e = uncertain_cells->e;
-    find_kinds(uncertain_cells);
-    const cell_kind *kinds = (const cell_kind *)uncertain_cells->kinds.bytes;
-    for (size_t i = 0; i < uncertain_cells->kinds.size / sizeof *kinds; i++) {
-        ort_trap_check(&e->trap, ort_check_interrupt(e->trap.err));
-        ort_enter_original_cell(&e->leaf, &e->pruner, kinds[i].first);
-        add_kind(uncertain_cells, kinds[i]);
+static void add_cells(ort_uncertain_cells *self) {
+    ort_feed *feed = self->feed;
+    find_kinds(self);
+    const cell_kind *kinds = (const cell_kind *)self->kinds.bytes;
+    for (size_t i = 0; i < self->kinds.size / sizeof *kinds; i++) {
+        ort_trap_check(&feed->trap, ort_check_interrupt(feed->trap.err));
+        ort_enter_original_cell(&feed->leaf, &feed->pruner, kinds[i].first);
+        add_kind(self, kinds[i]);
     }
-    add_sure_entries(uncertain_cells);
-    ort_pruner_enter(&e->pruner, e->pruner.orthant);
-    return true;
+    add_sure_entries(self);
+    ort_pruner_enter(&feed->pruner, feed->pruner.orthant);
+}
+
+void ort_uncertain_cells_fill(ort_uncertain_cells *self, ort_leaf_job *job) {
+    size_t left = 0;
+    for (size_t i = 0; i < job->sink_count; i++) {
+        self->sink = job->sinks[i];
+        self->tally = &self->feed->tallies[self->sink->result];
+        if (takes_stored_values(self)) job->sinks[left++] = self->sink;
+        else add_cells(self);
+    }
+    job->sink_count = left;
 }

@@ -1,17 +1,17 @@
-/* uncertain.h: what a leaf of lossy cells gives an approximate query, once it is read: bounds on what its originals
- * would have given. For one thread.
+/* uncertain.h: for an approximate query, bounds what a leaf of lossy cells would have given before it was rounded.
  *
- * Where only the values are in doubt, and by little, they are tallied as they are, and the tally's drift says by how
- * much. Otherwise each cell is run on intervals, and those that stay in doubt become shares that no reading removes. */
+ * If the stored error changes only a result's values, and by little, they are tallied as usual, and the tally's
+ * `max_error` says how far off they may be. Otherwise each cell is run on intervals. The cells whose outcome is still
+ * uncertain widen the result's bounds, however much more is read. For one thread. */
 #pragma once
 
-#include "exec/vector/evaluator.h"
+#include "exec/backend.h"
 #include "result/bounds.h"
 
 typedef struct ort_uncertain_cells ort_uncertain_cells;
 
-/* NULL if the program reads nothing lossy. These two raise on the evaluator's trap. */
-ort_uncertain_cells *ort_uncertain_cells_open(ort_evaluator *e);
-/* Fills the tally from the evaluator's leaf; or gives false, if the stored values will do. */
-bool ort_uncertain_cells_fill(ort_uncertain_cells *uncertain_cells, const ort_sink *sink, ort_tally *tally);
-void ort_uncertain_cells_close(ort_uncertain_cells *uncertain_cells); /* NULL is allowed */
+/* NULL if the program reads nothing lossy. Raises on the feed's trap. */
+ort_uncertain_cells *ort_uncertain_cells_open(ort_feed *feed);
+/* Fills the job's sinks that lossy error may change, and removes them. The rest run normally. Raises likewise. */
+void ort_uncertain_cells_fill(ort_uncertain_cells *self, ort_leaf_job *job);
+void ort_uncertain_cells_close(ort_uncertain_cells *self); /* NULL is allowed */

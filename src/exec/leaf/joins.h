@@ -14,12 +14,12 @@ typedef struct ort_joins {
     ort_buffer floats, offsets;
 } ort_joins;
 
-/* For the cells of a leaf of the loop. */
+/* Reads the stream's value for each cell of a leaf of the loop. */
 void ort_join_box(ort_joins *joins, const ort_program_stream *stream, const ort_box *box, ort_scalar *out);
-/* At positions in C order, or -1. */
+/* Reads the stream's values at positions in C order. Position -1 gives a missing value. */
 void ort_join_positions(ort_joins *joins, const ort_program_stream *stream, size_t n, const int64_t *positions,
                         ort_scalar *out);
-/* A leaf of the loop under a node that has one chunk for all its leaves. Valid until the next call. */
+/* Reads a leaf whose values lie in a chunk that several leaves have in common. Valid until the next call. */
 ort_values ort_join_shared_leaf(ort_joins *joins, const ort_program_stream *stream, const ort_entry *entry,
                                 const ort_box *box);
 void ort_joins_free(ort_joins *joins);

@@ -41,9 +41,9 @@ ort_failure ort_first_failure(ort_evaluator *e, const ort_check *const *checks, 
         const int64_t *faults = ort_vector_of(e, checks[i]->fault, n);
         while (item < n && !faults[item]) item++;
         if (item == n) continue;
-        uint64_t row = ort_cell_position(&e->program->space.layout, &e->pruner.orthant->box,
+        uint64_t row = ort_cell_position(&e->program->space.layout, &e->pruner->orthant->box,
                                          e->first + ort_row_of(e, checks[i]->domain, item));
-        first = ort_earlier_failure(first, (ort_failure){faults[item], e->leaf.run->code + e->leaf.index, row});
+        first = ort_earlier_failure(first, (ort_failure){faults[item], e->leaf->run->code + e->leaf->index, row});
     }
     return first;
 }

@@ -63,7 +63,7 @@ static void find_root_uses(ort_collector *self, const ort_program *program) {
 }
 
 static void *lasting(ort_evaluator *e, size_t size) {
-    return ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, size));
+    return ort_trap_memory(e->trap, ort_arena_zeroed(e->lasting, size));
 }
 
 ort_collector *ort_collector_open(ort_evaluator *e) {
@@ -130,7 +130,7 @@ static void move_to_spare(ort_collector *self, const ort_node *node) {
     ort_evaluator *e = self->evaluator;
     ort_slot *slot = ort_slot_of(e, node);
     size_t size = vector_bytes(node, ort_slot_of(e, node->domain)->size);
-    slot->data = memcpy(ort_trap_memory(&e->trap, ort_arena_vector(&self->spare, size)), slot->data, size);
+    slot->data = memcpy(ort_trap_memory(e->trap, ort_arena_vector(&self->spare, size)), slot->data, size);
 }
 
 /* A domain stays computed, since it keeps its size. An expansion only loses its offsets. */
@@ -179,7 +179,7 @@ void ort_collector_advance(ort_evaluator *e, const ort_node *node) {
         ort_prefetch_node_after(e->program, self->reached);
         size_t ahead = ORTHANT_MIN(self->reached + SLOTS_AHEAD, e->program->node_count - 1);
         __builtin_prefetch(&e->slots[ahead]);
-        __builtin_prefetch(&e->pruner.known[ahead]);
+        __builtin_prefetch(&e->pruner->known[ahead]);
     }
     if (e->arena.total > self->limit) collect(self);
 }

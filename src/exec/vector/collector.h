@@ -10,7 +10,7 @@
 ort_collector *ort_collector_open(ort_evaluator *e);
 void ort_collector_close(ort_collector *self); /* NULL is allowed */
 void ort_collector_begin_batch(ort_collector *self);
-/* That the node's slot has just been given a vector. */
+/* Records that the node's slot has just been given a vector. */
 void ort_collector_note(ort_collector *self, const ort_node *node);
 /* The most bytes that had to be kept at once in this batch; 0 if it has collected nothing. */
 size_t ort_collector_peak(const ort_collector *self);
@@ -22,7 +22,7 @@ static inline void ort_advance_to(ort_evaluator *e, const ort_node *node) {
     if (e->collector) ort_collector_advance(e, node);
 }
 
-/* The same for a mask, unless the abstracts decide it. */
+/* Calls ort_advance_to for a mask, unless the abstracts already decide it. */
 static inline void ort_advance_to_truth(ort_evaluator *e, const ort_node *mask) {
-    if (e->collector && ort_prune_truth(&e->pruner, mask) == ORTHANT_UNKNOWN) ort_collector_advance(e, mask);
+    if (e->collector && ort_prune_truth(e->pruner, mask) == ORTHANT_UNKNOWN) ort_collector_advance(e, mask);
 }

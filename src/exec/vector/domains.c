@@ -6,7 +6,7 @@
 
 static const int32_t *counting_numbers(ort_evaluator *e, size_t n) {
     if (n > e->counted) {
-        int32_t *numbers = ort_trap_memory(&e->trap, ort_arena_vector(&e->lasting, 2 * n * sizeof *numbers));
+        int32_t *numbers = ort_trap_memory(e->trap, ort_arena_vector(e->lasting, 2 * n * sizeof *numbers));
         for (size_t i = 0; i < 2 * n; i++) numbers[i] = (int32_t)i;
         e->counting = numbers;
         e->counted = 2 * n;
@@ -17,7 +17,7 @@ static const int32_t *counting_numbers(ort_evaluator *e, size_t n) {
 /* Which items it keeps is found only if something is moved there. */
 static void compute_filter(ort_evaluator *e, const ort_node *filter, size_t above, ort_slot *out) {
     const ort_node *mask = filter->args[0];
-    ort_verdict requested = above ? ort_prune_truth(&e->pruner, mask) : ORTHANT_NEVER;
+    ort_verdict requested = above ? ort_prune_truth(e->pruner, mask) : ORTHANT_NEVER;
     out->size = requested == ORTHANT_NEVER    ? 0
                 : requested == ORTHANT_ALWAYS ? above
                                               : e->kernels->count(above, ort_vector_of(e, mask, above));
@@ -39,17 +39,17 @@ static bool is_stored_list(const ort_evaluator *e, const ort_node *expansion) {
 /* The leaf has these already, though not from 0. */
 static const int32_t *stored_offsets(ort_evaluator *e, const ort_node *expansion) {
     size_t stream = (size_t)expansion->args[0]->value.i;
-    return ort_leaf_get(&e->leaf, stream)->offsets + ort_leaf_position(&e->leaf, stream, e->first);
+    return ort_leaf_get(e->leaf, stream)->offsets + ort_leaf_position(e->leaf, stream, e->first);
 }
 
 static _Noreturn void refuse_items(ort_evaluator *e, const ort_node *expansion) {
     char message[160];
     snprintf(message, sizeof message, "row %" PRIu64 " is past the limit of %d combinations or loop items in one row",
-             ort_cell_position(&e->program->space.layout, &e->pruner.orthant->box, e->first), ORTHANT_MAX_ROW_ITEMS);
+             ort_cell_position(&e->program->space.layout, &e->pruner->orthant->box, e->first), ORTHANT_MAX_ROW_ITEMS);
     ort_source_report(&e->program->source, expansion->at, message,
-                      "cut the list first, or take its leading items: Jet[:20]", e->trap.err);
+                      "cut the list first, or take its leading items: Jet[:20]", e->trap->err);
     e->wants_fewer_rows = e->rows > 1;
-    ort_trap_raise(&e->trap, ORTHANT_INVALID);
+    ort_trap_raise(e->trap, ORTHANT_INVALID);
 }
 
 /* Gives the number of its items, unless it is a stored list. */
@@ -89,7 +89,7 @@ const int32_t *ort_offsets_of(ort_evaluator *e, const ort_node *domain) {
         return ort_values_of(e, domain);
     }
     int32_t *offsets = ort_batch_memory(e, above + 1, ORTHANT_INDEX);
-    ort_verdict requested = ort_prune_truth(&e->pruner, domain->args[0]);
+    ort_verdict requested = ort_prune_truth(e->pruner, domain->args[0]);
     if (requested == ORTHANT_UNKNOWN)
         e->kernels->mask_offsets(above, ort_vector_of(e, domain->args[0], above), offsets);
     for (size_t i = 0; requested != ORTHANT_UNKNOWN && i <= above; i++)

@@ -22,11 +22,11 @@ static bool is_cut(const ort_node *node) { return ort_is_cut(node->op) && ort_is
 
 void ort_plan_tiles(ort_evaluator *e) {
     const ort_program *program = e->program;
-    e->tiles = ort_trap_memory(&e->trap, ort_arena_vector(&e->lasting, (size_t)(ORTHANT_DEEPEST_CHAIN + 2) *
-                                                                           ORTHANT_MAX_OPERANDS * TILE_BYTES));
-    uint8_t *depths = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->arena, program->node_count));
+    e->tiles = ort_trap_memory(
+        e->trap, ort_arena_vector(e->lasting, (size_t)(ORTHANT_DEEPEST_CHAIN + 2) * ORTHANT_MAX_OPERANDS * TILE_BYTES));
+    uint8_t *depths = ort_trap_memory(e->trap, ort_arena_zeroed(&e->arena, program->node_count));
     const ort_node **angles =
-        ort_trap_memory(&e->trap, ort_arena_zeroed(&e->arena, program->node_count * sizeof(void *)));
+        ort_trap_memory(e->trap, ort_arena_zeroed(&e->arena, program->node_count * sizeof(void *)));
     for (size_t i = 0; i < program->node_count; i++) {
         const ort_node *node = program->nodes[i];
         if (node->op != ORTHANT_SIN && node->op != ORTHANT_COS) continue;
@@ -65,7 +65,7 @@ static void prepare_operand(ort_evaluator *e, const ort_node *operand) {
 
 /* Computes all that the tiles need whole, so that making them comes back here for nothing. */
 static void prepare(ort_evaluator *e, const ort_node *node) {
-    if (node->op == ORTHANT_COLUMN) ort_leaf_get(&e->leaf, (size_t)node->value.i);
+    if (node->op == ORTHANT_COLUMN) ort_leaf_get(e->leaf, (size_t)node->value.i);
     for (int i = 0; i < ORTHANT_MAX_OPERANDS && node->args[i]; i++) {
         if (ort_is_map(node)) prepare_operand(e, node->args[i]);
         else if (!i && node->op == ORTHANT_GATHER && gathers_from_chunk(e, node->args[0])) prepare(e, node->args[0]);
@@ -76,12 +76,12 @@ static void prepare(ort_evaluator *e, const ort_node *node) {
 static const void *from_chunk(ort_evaluator *e, const ort_node *column, const int32_t *at, size_t start, size_t n,
                               void *room) {
     size_t stream = (size_t)column->value.i;
-    const ort_values *values = &e->leaf.streams[stream].values;
+    const ort_values *values = &e->leaf->streams[stream].values;
     size_t size = ort_dtype_size(values->dtype);
     const uint8_t *first =
-        (const uint8_t *)values->data + (ort_leaf_position(&e->leaf, stream, e->first) + start) * size;
+        (const uint8_t *)values->data + (ort_leaf_position(e->leaf, stream, e->first) + start) * size;
     bool as_it_is = size == ort_type_size(column->type);
-    int64_t base = e->leaf.streams[stream].base;
+    int64_t base = e->leaf->streams[stream].base;
     if (as_it_is && at) e->kernels->gather(n, column->type, first, at, room);
     if (!as_it_is) e->kernels->load(n, values->dtype, first, at, column->type, room);
     const void *found = as_it_is && !at ? first : room;
@@ -93,9 +93,9 @@ static const void *from_chunk(ort_evaluator *e, const ort_node *column, const in
 const float *ort_narrow_values_of(ort_evaluator *e, const ort_node *node, size_t n) {
     const ort_node *column = node->op == ORTHANT_GATHER ? node->args[0] : node;
     if (column->op != ORTHANT_COLUMN || !ort_size_of(e, column->domain)) return NULL;
-    const ort_values *values = &ort_leaf_get(&e->leaf, (size_t)column->value.i)->values;
+    const ort_values *values = &ort_leaf_get(e->leaf, (size_t)column->value.i)->values;
     if (values->dtype != ORTHANT_DTYPE_FLOAT32) return NULL;
-    const float *all = (const float *)values->data + ort_leaf_position(&e->leaf, (size_t)column->value.i, e->first);
+    const float *all = (const float *)values->data + ort_leaf_position(e->leaf, (size_t)column->value.i, e->first);
     if (column == node || ort_computed(e, node->args[1])->is_identity) return all;
     if (ort_is_computed(e, node) || node->uses > 1) return NULL;
     float *some = ort_batch_memory(e, n, ORTHANT_INDEX);

@@ -7,22 +7,17 @@
 
 enum { MOST_BATCH_BYTES = 16 << 20, LONG_LIST = 4 };
 
-void ort_evaluator_init(ort_evaluator *e, const ort_program *program, bool prune) {
-    e->program = program;
-    e->kernels = ort_kernels_best();
-    ort_trap_check(&e->trap, ort_pruner_init(&e->pruner, program, prune, e->trap.err));
-    ort_leaf_init(&e->leaf, program, &e->trap);
-    e->slots = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, program->node_count * sizeof *e->slots));
+void ort_evaluator_init(ort_evaluator *e, ort_feed *feed) {
+    const ort_program *program = feed->program;
+    *e = (ort_evaluator){program, ort_kernels_best(), &feed->trap, &feed->pruner, &feed->leaf, &feed->arena};
+    e->slots = ort_trap_memory(e->trap, ort_arena_zeroed(e->lasting, program->node_count * sizeof *e->slots));
     ort_plan_tiles(e);
     e->collector = ort_collector_open(e);
 }
 
 void ort_evaluator_free(ort_evaluator *e) {
-    ort_pruner_free(&e->pruner);
-    ort_leaf_free(&e->leaf);
     ort_collector_close(e->collector);
     ort_arena_free(&e->arena);
-    ort_arena_free(&e->lasting);
 }
 
 void ort_begin_batch(ort_evaluator *e, size_t first, size_t rows) {
@@ -37,9 +32,9 @@ void *ort_batch_memory(ort_evaluator *e, size_t count, ort_type type) {
     size_t size = count * ort_type_size(type);
     if (e->arena.total + size > MOST_BATCH_BYTES && e->rows > 1) {
         e->wants_fewer_rows = true;
-        ort_trap_raise(&e->trap, ORTHANT_NO_MEMORY);
+        ort_trap_raise(e->trap, ORTHANT_NO_MEMORY);
     }
-    return ort_trap_memory(&e->trap, ort_arena_vector(&e->arena, size));
+    return ort_trap_memory(e->trap, ort_arena_vector(&e->arena, size));
 }
 
 const void *ort_vector_of(ort_evaluator *e, const ort_node *node, size_t count) {
@@ -51,7 +46,7 @@ const void *ort_vector_of(ort_evaluator *e, const ort_node *node, size_t count) 
 
 ort_verdict ort_truth_of(ort_evaluator *e, const ort_node *mask, size_t count) {
     if (ort_is_constant(mask)) return mask->value.i ? ORTHANT_ALWAYS : ORTHANT_NEVER;
-    ort_verdict requested = ort_prune_truth(&e->pruner, mask);
+    ort_verdict requested = ort_prune_truth(e->pruner, mask);
     if (requested != ORTHANT_UNKNOWN) return requested;
     const uint8_t *truths = ort_values_of(e, mask);
     return memchr(truths, !*truths, count) ? ORTHANT_UNKNOWN : *truths ? ORTHANT_ALWAYS : ORTHANT_NEVER;
@@ -69,10 +64,10 @@ static const void *count_from(ort_evaluator *e, uint64_t first, size_t n) {
 
 static const void *states(ort_evaluator *e, const ort_node *node, size_t n) {
     size_t stream = (size_t)node->value.i;
-    const uint8_t *stored = ort_leaf_get(&e->leaf, stream)->values.states;
+    const uint8_t *stored = ort_leaf_get(e->leaf, stream)->values.states;
     int64_t *out = ort_batch_memory(e, n, ORTHANT_INT);
     if (!stored) return memset(out, 0, n * sizeof *out);
-    e->kernels->load(n, ORTHANT_DTYPE_UINT8, stored + ort_leaf_position(&e->leaf, stream, e->first), NULL, ORTHANT_INT,
+    e->kernels->load(n, ORTHANT_DTYPE_UINT8, stored + ort_leaf_position(e->leaf, stream, e->first), NULL, ORTHANT_INT,
                      out);
     return out;
 }
@@ -126,7 +121,7 @@ static const void *compute_vector(ort_evaluator *e, const ort_node *node, size_t
     void *out;
     switch (node->op) {
     case ORTHANT_STATE: return states(e, node, n);
-    case ORTHANT_ROW_NUMBER: return count_from(e, e->pruner.orthant->box.start[0] + e->first, n);
+    case ORTHANT_ROW_NUMBER: return count_from(e, e->pruner->orthant->box.start[0] + e->first, n);
     case ORTHANT_PLACE: return count_from(e, 0, n);
     case ORTHANT_PARENT: return parents(e, node, n);
     case ORTHANT_SPAN: return span(e, node, n);
@@ -142,7 +137,7 @@ static const void *compute_vector(ort_evaluator *e, const ort_node *node, size_t
         return out;
     case ORTHANT_FOUR_VECTORS: return four_vectors(e, node, n);
     case ORTHANT_CELL_AT:
-        ort_join_positions(&e->leaf.joins, &e->program->streams[node->value.i], n, ort_vector_of(e, node->args[0], n),
+        ort_join_positions(&e->leaf->joins, &e->program->streams[node->value.i], n, ort_vector_of(e, node->args[0], n),
                            out = ort_batch_memory(e, n, node->type));
         return out;
     case ORTHANT_COUNT_OF:

@@ -4,8 +4,7 @@
  * Vectors are padded, and live until the next batch or collection (see collector.h). Failures raise on the trap. */
 #pragma once
 
-#include "exec/failure.h"
-#include "exec/leaf.h"
+#include "exec/backend.h"
 
 enum {
     ORTHANT_TILE = 512, /* elements that a chain of element-wise work takes at a time, to stay in the first cache */
@@ -13,7 +12,7 @@ enum {
 };
 
 typedef struct ort_slot {
-    uint64_t batch;   /* the one that `data` is for */
+    uint64_t batch;   /* the batch that `data` is for */
     const void *data; /* of an expansion: its offsets */
     size_t size;      /* of a domain */
     bool is_identity; /* of positions that move nothing */
@@ -29,22 +28,22 @@ typedef struct ort_collector ort_collector;
 typedef struct ort_evaluator {
     const ort_program *program;
     const ort_kernels *kernels;
-    ort_trap trap;
-    ort_pruner pruner;
-    ort_leaf leaf;
+    ort_trap *trap; /* these four are the feed's */
+    ort_pruner *pruner;
+    ort_leaf *leaf;
+    ort_arena *lasting;
     size_t first, rows; /* of the batch, within the leaf */
     uint64_t batch;
     bool wants_fewer_rows; /* why the trap was raised */
     ort_slot *slots;
-    ort_arena arena, lasting;
+    ort_arena arena;          /* of the batch */
     ort_collector *collector; /* NULL for a small plan */
     uint8_t *tiles;
     const int32_t *counting; /* 0, 1, 2, ... */
     size_t counted;
 } ort_evaluator;
 
-/* `e` starts as zeros, with its trap set. */
-void ort_evaluator_init(ort_evaluator *e, const ort_program *program, bool prune);
+void ort_evaluator_init(ort_evaluator *e, ort_feed *feed);
 void ort_evaluator_free(ort_evaluator *e);
 void ort_begin_batch(ort_evaluator *e, size_t first, size_t rows);
 
@@ -62,11 +61,11 @@ static inline const ort_slot *ort_computed(ort_evaluator *e, const ort_node *nod
 }
 
 static inline size_t ort_size_of(ort_evaluator *e, const ort_node *domain) { return ort_computed(e, domain)->size; }
-/* The node must not be a constant. */
+/* Computes the node if need be. It must not be a constant. */
 static inline const void *ort_values_of(ort_evaluator *e, const ort_node *node) { return ort_computed(e, node)->data; }
-/* A constant is repeated `count` times. */
+/* Like ort_values_of, but a constant is repeated `count` times. */
 const void *ort_vector_of(ort_evaluator *e, const ort_node *node, size_t count);
-/* For all of the mask's `count` items. */
+/* Whether the mask is true for all of its `count` items, for none, or for some. */
 ort_verdict ort_truth_of(ort_evaluator *e, const ort_node *mask, size_t count);
 
 /* elementwise.c: maps, columns and gathers. `n` is not 0. */

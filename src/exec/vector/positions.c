@@ -24,7 +24,7 @@ static void extend_patterns(ort_evaluator *e, const ort_node *node, patterns *kn
         int64_t total;
         e->kernels->map[ORTHANT_CHOOSE](1, &total, (const void *[]){&known->count, &(int64_t){node->value.i / 256}});
         if (total > LONGEST_PATTERN) return;
-        int32_t *pattern = ort_trap_memory(&e->trap, ort_arena_vector(&e->lasting, (size_t)total * sizeof *pattern));
+        int32_t *pattern = ort_trap_memory(e->trap, ort_arena_vector(e->lasting, (size_t)total * sizeof *pattern));
         write_members(node, known->count, (size_t)total, 0, pattern);
         known->by_length[known->count] = pattern;
     }
@@ -38,7 +38,7 @@ const void *ort_compute_combination(ort_evaluator *e, const ort_node *node, size
     for (size_t i = 0; i < lists; i++) bits |= lengths[i];
     bits &= INT64_MAX;
     patterns **known = &ort_slot_of(e, node)->patterns;
-    if (!*known) *known = ort_trap_memory(&e->trap, ort_arena_zeroed(&e->lasting, sizeof **known));
+    if (!*known) *known = ort_trap_memory(e->trap, ort_arena_zeroed(e->lasting, sizeof **known));
     extend_patterns(e, node, *known, bits);
     size_t count = (*known)->count;
     int32_t *out = ort_batch_memory(e, n, ORTHANT_INDEX);
