@@ -1,6 +1,6 @@
 /* kind.h: what a kind of named abstract provides, and what it is given. A kind is one file, and a line in kinds.c.
  *
- * Ownership: all that a job gives belongs to its work. What a kind writes becomes part of one new version, or is taken
+ * Ownership: all that a job gives belongs to its scope. What a kind writes becomes part of one new version, or is taken
  * back. */
 #pragma once
 
@@ -43,7 +43,7 @@ typedef struct ort_abstract_kind {
     /* May be NULL. Prepares to gather from a query's scan, with a job that cannot write. The watcher's context is then
      * `given` to `make`, and lives until that is done. */
     ort_leaf_watcher (*watch)(ort_abstract_job *job);
-    /* May be NULL. Adds the share of one box to `out`, on a node, with a job that cannot write. */
+    /* May be NULL. Adds the partial of one box to `out`, on a node, with a job that cannot write. */
     void (*partial)(ort_abstract_job *job, size_t part, const ort_box *box, ort_buffer *out);
     /* May be NULL. Raises what `make` would for the columns' names and types, with a job that cannot read or write. */
     void (*check)(ort_abstract_job *job);

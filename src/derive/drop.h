@@ -1,4 +1,4 @@
-/* drop.h: a new version without some columns. */
+/* drop.h: commits a version of a dataset without some of its columns. */
 #pragma once
 
 #include "abstracts/updates.h"

@@ -9,7 +9,7 @@
 
 enum { QUICK_SAMPLES = 192, CLOSE_SAMPLES = 4096, ENTRY_BYTES = 38, OPENING_REQUESTS = 3 };
 
-/* docs/guides/layout.md lists these. */
+/* docs/reference/layout-details.md lists these. */
 static const ort_device devices[] = {
     {"disk", "a disk", 100e-6, 500e6},
     {"object", "an object store", 2e-3, 200e6, 16 << 10},

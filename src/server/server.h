@@ -1,4 +1,4 @@
-/* server.h: serves the datasets at one location read-only over HTTP. docs/guides/serving.md lists the routes. */
+/* server.h: serves the datasets at one location read-only over HTTP. docs/reference/server.md lists the routes. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,5 @@
 /* view.h: a dataset that exists only in memory, and shows chosen columns of stored versions. Scripts and writers take
- * it like any other. It belongs to its work, and must not be closed. */
+ * it like any other. It belongs to its scope, and must not be closed. */
 #pragma once
 
 #include "base/scope.h"

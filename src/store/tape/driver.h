@@ -1,5 +1,5 @@
 /* driver.h: tape drivers move batches of packs between tape and the archive's folder or bucket, where they can be read
- * and written as in any store. docs/guides/tape.md explains each verb. Not thread-safe. */
+ * and written as in any store. docs/reference/tape-details.md explains each verb. Not thread-safe. */
 #pragma once
 
 #include "store/object.h"
