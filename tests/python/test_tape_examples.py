@@ -99,5 +99,5 @@ def test_an_example_archives_recalls_and_removes(example, tmp_path):
     assert found["results"]["s"]["columns"]["x"] == values.tolist() and found["scan"]["packs_recalled"] == count
     assert not packs_with_bytes(staging)
     run("build", path, path.parent / "events.parquet", "--replace")
-    run("gc", path, "--keep", 1, "--grace", 0, env=env)
+    run("gc", path, "--keep", 1, "--grace", 0, "--sole-owner", env=env)
     assert not list((staging if example == "lustre" else site).rglob("*.pack"))
