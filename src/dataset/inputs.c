@@ -10,10 +10,9 @@
 
 bool ort_inputs_add(const ort_inputs **list, ort_arena *arena, const char *location) {
     char here[PATH_MAX], whole[2 * PATH_MAX];
-    if (*location != '/' && !ort_store_has_scheme(location) && getcwd(here, sizeof here)) {
-        snprintf(whole, sizeof whole, "%s/%s", here, location);
+    if (*location != '/' && !ort_store_has_scheme(location) && getcwd(here, sizeof here) &&
+        (size_t)snprintf(whole, sizeof whole, "%s/%s", here, location) < sizeof whole)
         location = whole;
-    }
     ort_inputs *added = ort_arena_zeroed(arena, sizeof *added);
     if (!added || !(added->location = ort_arena_text(arena, location, strlen(location)))) return false;
     added->next = *list;
