@@ -5,7 +5,7 @@
 #include "cli/delivery.h"
 #include "cli/live.h"
 #include "cli/opening.h"
-#include "formats/in/reading.h"
+#include "formats/registry.h"
 #include "ingest/open.h"
 #include "result/result.h"
 
@@ -31,8 +31,7 @@ static ort_status answer(const origin *from, const char *code, const ort_query_o
 /* Only a plain file is looked into: a query may come through a pipe. */
 static bool holds_data(const char *path) {
     struct stat facts;
-    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) &&
-           ort_file_kind_of(path, &(ort_error){0}) != ORTHANT_UNKNOWN_FILE;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && ort_format_of(path);
 }
 
 static ort_status query(const ort_arguments *arguments, ort_buffer *script, ort_abstract_requests *abstracts,

@@ -24,7 +24,7 @@ static const char *extension_of(ort_scope *scope, const char *file) {
 static void plot(ort_scope *scope, const void *context) {
     const request *asked = context;
     const char *extension = extension_of(scope, asked->file);
-    ort_output output = {scope, ORTHANT_TO_PICTURE, asked->file, asked->replace};
+    ort_output output = {scope, NULL, asked->file, asked->replace};
     if (asked->results) ort_scope_reads(scope, asked->results->program->inputs);
     ort_output_prepare_file(&output);
     if (!asked->results) return;

@@ -26,17 +26,17 @@ static void save(ort_scope *scope, const void *context) {
     ort_scope_reads(scope, asked->results->program->inputs);
     ort_output *output = ort_open_destination(scope, asked->out, asked->options->replace);
     const char *lossy = asked->results->program->lossy;
-    if (lossy && (output->kind == ORTHANT_TO_ROOT || output->kind == ORTHANT_TO_CSV))
+    if (lossy && output->format && output->format->drops_attributes)
         ort_scope_say(scope, "the results rest on lossy values, with the errors %s, which this format cannot record",
                       lossy);
     bool one_listing = count == 1 && !results->spec->key_count &&
                        (results->spec->kind == ORTHANT_RESULT_SELECT || results->spec->kind == ORTHANT_RESULT_TOP);
-    if (output->kind == ORTHANT_TO_ROOT) {
+    if (output->format && output->format->holds_many_tables) {
         ort_rows **tables = ort_scope_zeroed(scope, count, sizeof *tables);
         for (size_t i = 0; i < count; i++)
             tables[i] = results[i].spec->kind == ORTHANT_RESULT_HIST ? ort_rows_of_histogram(scope, &results[i])
                                                                      : ort_rows_of_results(scope, &results[i], 1);
-        ort_output_root(output, tables, count);
+        ort_output_tables(output, tables, count);
     } else if (ort_output_holds_tables(output) || (output->dataset && one_listing)) {
         ort_output_rows(output, marked_lossy(ort_rows_of_results(scope, results, count), lossy), NULL);
     } else {

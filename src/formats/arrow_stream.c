@@ -2,13 +2,12 @@
 
 #include <string.h>
 
-#include "base/child.h"
 #include "formats/flatbuffer.h"
 
 /* Numbers from Arrow's Message.fbs and Schema.fbs. */
 enum { MESSAGE_KIND = 1, MESSAGE_HEADER = 2, MESSAGE_BODY_SIZE = 3 };
 enum { KIND_SCHEMA = 1, KIND_BATCH = 3 };
-enum { SCHEMA_FIELDS = 1, SCHEMA_METADATA = 2 };
+enum { SCHEMA_FIELDS = 1 };
 enum { FIELD_NAME = 0, FIELD_TYPE_KIND = 2, FIELD_TYPE = 3, FIELD_CHILDREN = 5, FIELD_METADATA = 6 };
 enum { TYPE_NULL = 1, TYPE_INT = 2, TYPE_FLOAT = 3, TYPE_BOOL = 6, TYPE_LARGE_UTF8 = 20, TYPE_LARGE_LIST = 21 };
 enum { BATCH_ROWS = 0, BATCH_NODES = 1, BATCH_BUFFERS = 2, BATCH_COMPRESSION = 3 };
@@ -51,8 +50,7 @@ static ort_status parse_schema(ort_arrow_stream *stream, ort_flat schema, ort_er
     ort_arena_reset(&stream->schema);
     ort_flat list = ort_flat_vector(schema, SCHEMA_FIELDS, 4);
     ort_field *fields = ort_arena_zeroed(&stream->schema, list.count * sizeof *fields);
-    stream->note = our_metadata(schema, SCHEMA_METADATA, &stream->schema);
-    if (!fields || !stream->note) return ort_no_memory(err);
+    if (!fields) return ort_no_memory(err);
     for (size_t i = 0; i < list.count; i++) {
         ort_flat field = ort_flat_table_at(list, i);
         fields[i].name = ort_flat_text(field, FIELD_NAME, &stream->schema);
@@ -71,7 +69,7 @@ static ort_status parse_schema(ort_arrow_stream *stream, ort_flat schema, ort_er
 typedef struct batch_parser {
     ort_flat nodes, buffers;
     size_t next_node, next_buffer;
-    const ort_buffer *body;
+    ort_cursor body;
     bool failed;
 } batch_parser;
 
@@ -87,9 +85,9 @@ static const void *next_buffer(batch_parser *parser, uint64_t needed) {
     size_t index = parser->next_buffer++;
     uint64_t offset = (uint64_t)ort_flat_word_at(parser->buffers, 2 * index),
              size = (uint64_t)ort_flat_word_at(parser->buffers, 2 * index + 1);
-    parser->failed |= index >= parser->buffers.count || size < needed || offset % 8 || offset > parser->body->size ||
-                      size > parser->body->size - offset;
-    return parser->failed ? NULL : parser->body->bytes + offset;
+    parser->failed |= index >= parser->buffers.count || size < needed || offset % 8 || offset > parser->body.left ||
+                      size > parser->body.left - offset;
+    return parser->failed ? NULL : parser->body.at + offset;
 }
 
 /* Gives the offsets, and turns the count of lists into that of the items under them. */
@@ -126,50 +124,37 @@ static ort_field_data parse_field(batch_parser *parser, const ort_field *field, 
     return data;
 }
 
-static ort_status parse_batch(ort_arrow_stream *stream, ort_flat header, ort_error *err) {
+static ort_status parse_batch(ort_arrow_stream *stream, ort_flat header, ort_cursor body, ort_error *err) {
     ort_batch *batch = &stream->batch;
     ort_field_data *data = ort_buffer_reset(&stream->data, batch->field_count * sizeof *data);
     if (!data) return ort_no_memory(err);
     batch_parser parser = {ort_flat_vector(header, BATCH_NODES, 16), ort_flat_vector(header, BATCH_BUFFERS, 16),
-                           .body = &stream->body};
-    parser.failed = !stream->note || ort_flat_table(header, BATCH_COMPRESSION).at;
+                           .body = body};
+    parser.failed = !batch->fields || (uintptr_t)body.at % 8 || ort_flat_table(header, BATCH_COMPRESSION).at;
     batch->rows = (size_t)ort_flat_int(header, BATCH_ROWS, 8);
-    batch->bytes = stream->body.size;
+    batch->bytes = body.left;
     batch->data = data;
     for (size_t i = 0; i < batch->field_count && !parser.failed; i++)
         data[i] = parse_field(&parser, &batch->fields[i], batch->rows);
     return parser.failed ? malformed(err) : ORTHANT_OK;
 }
 
-static ort_status read_message(ort_arrow_stream *stream, ort_arrow_event *event, ort_error *err) {
-    int32_t marker_and_size[2] = {0};
-    while (!marker_and_size[1]) { /* a size of 0 ends one stream */
-        ORTHANT_TRY(ort_python_receive(stream->fd, marker_and_size, sizeof marker_and_size, err));
-        if (marker_and_size[0] != -1 || marker_and_size[1] < 0) return malformed(err);
-    }
-    size_t size = (size_t)marker_and_size[1];
-    ORTHANT_TRY(ort_python_receive(stream->fd, ort_buffer_reset(&stream->header, size), size, err));
-    ort_cursor bytes = ort_cursor_over(&stream->header);
-    ort_flat message = ort_flat_root(&bytes);
+ort_status ort_arrow_next(ort_arrow_stream *stream, ort_cursor *in, ort_arrow_event *event, ort_error *err) {
+    uint64_t marker_and_size = ort_cursor_u64(in);
+    size_t size = marker_and_size >> 32;
+    ort_cursor bytes = {ort_cursor_take(in, size), size};
+    if (in->failed || (uint32_t)marker_and_size != UINT32_MAX) return malformed(err);
+    ort_flat message = ort_flat_root(&bytes), header = ort_flat_table(message, MESSAGE_HEADER);
     size = (size_t)ort_flat_int(message, MESSAGE_BODY_SIZE, 8);
-    ORTHANT_TRY(ort_python_receive(stream->fd, ort_buffer_reset(&stream->body, size), size, err));
+    ort_cursor body = {ort_cursor_take(in, size), size};
     int64_t kind = ort_flat_int(message, MESSAGE_KIND, 1);
-    if (kind != KIND_SCHEMA && kind != KIND_BATCH) return malformed(err);
+    if (in->failed || (kind != KIND_SCHEMA && kind != KIND_BATCH)) return malformed(err);
     *event = kind == KIND_SCHEMA ? ORTHANT_ARROW_SCHEMA : ORTHANT_ARROW_BATCH;
-    ORTHANT_TRY(
-        (kind == KIND_SCHEMA ? parse_schema : parse_batch)(stream, ort_flat_table(message, MESSAGE_HEADER), err));
+    ORTHANT_TRY(kind == KIND_SCHEMA ? parse_schema(stream, header, err) : parse_batch(stream, header, body, err));
     return bytes.failed ? malformed(err) : ORTHANT_OK;
-}
-
-ort_status ort_arrow_next(ort_arrow_stream *stream, ort_arrow_event *event, ort_error *err) {
-    ort_status status = read_message(stream, event, err);
-    if (status == ORTHANT_NOT_FOUND) *event = ORTHANT_ARROW_END;
-    return status == ORTHANT_NOT_FOUND ? ORTHANT_OK : status;
 }
 
 void ort_arrow_stream_free(ort_arrow_stream *stream) {
     ort_arena_free(&stream->schema);
-    ort_buffer_free(&stream->header);
-    ort_buffer_free(&stream->body);
     ort_buffer_free(&stream->data);
 }

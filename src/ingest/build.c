@@ -4,36 +4,26 @@
 
 #include "dataset/inputs.h"
 #include "formats/in/foreign.h"
+#include "formats/registry.h"
 #include "ingest/build_events.h"
 #include "ingest/build_grid.h"
 #include "ingest/preflight.h"
 #include "ingest/target.h"
 #include "reorganize/reorganize.h"
 
-static bool is_named_like_a_grid(const char *path) {
-    static const char *const endings[] = {".nc", ".nc4", ".cdf", ".zarr", ".zarr/", ".grib", ".grb", ".grib2", ".grb2"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < ORTHANT_COUNT(endings); i++)
-        if (strcasecmp(ending, endings[i]) == 0) return true;
-    return false;
+/* The format of the first file that has one, or NULL. */
+static const ort_file_format *format_of_files(ort_words files) {
+    const ort_file_format *format = NULL;
+    for (size_t i = 0; i < files.count && !format; i++) format = ort_format_of(files.items[i]);
+    return format;
 }
 
-/* The first file that is of a known kind decides. If none is, the name only chooses who says what is wrong. */
-static bool files_hold_a_grid(const ort_words *files) {
-    for (size_t i = 0; i < files->count; i++) {
-        ort_file_kind kind = ort_file_kind_of(files->items[i], &(ort_error){0});
-        if (kind != ORTHANT_UNKNOWN_FILE) return kind != ORTHANT_EVENT_FILE;
-    }
-    return is_named_like_a_grid(files->items[0]);
-}
-
-static ort_status check_not_foreign(const ort_words *files, ort_error *err) {
-    for (size_t i = 0; i < files->count; i++)
-        if (ort_file_kind_of(files->items[i], &(ort_error){0}) != ORTHANT_UNKNOWN_FILE) return ORTHANT_OK;
-    const char *what = ort_foreign_file(files->items[0]);
-    const char *kinds = is_named_like_a_grid(files->items[0]) ? "NetCDF" : "ROOT, Parquet, Arrow or NetCDF";
-    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s' is not a %s file: %s", files->items[0], kinds, what)
-                : ORTHANT_OK;
+static ort_status check_not_foreign(const char *path, ort_error *err) {
+    ort_input_file file;
+    const char *what = ort_input_file_open(path, &file, &(ort_error){0}) == ORTHANT_OK ? ort_foreign_kind(&file) : NULL;
+    ort_input_file_close(&file);
+    const char *kinds = ort_format_guess(path)->open_arrays ? "NetCDF" : "ROOT, Parquet, Arrow or NetCDF";
+    return what ? ort_fail(err, ORTHANT_BAD_DATA, "'%s' is not a %s file: %s", path, kinds, what) : ORTHANT_OK;
 }
 
 ort_status ort_build_check_target(const ort_dataset *dataset, ort_build_mode mode, bool is_grid, ort_error *err) {
@@ -61,10 +51,11 @@ static ort_status build_draft(const char *location, const ort_build_options *opt
     return ort_build(location, options, summary, err);
 }
 
-static ort_status fill(ort_dataset *dataset, const ort_build_options *options, bool is_grid,
+static ort_status fill(ort_dataset *dataset, const ort_build_options *options, const ort_file_format *format,
                        ort_build_progress *summary, ort_error *err) {
     if (!options->workload.count && !options->sort_by)
-        return (is_grid ? ort_build_grid : ort_build_events)(dataset, options, summary, err);
+        return format->open_events ? ort_build_events(dataset, options, format->open_events, summary, err)
+                                   : ort_build_grid(dataset, options, summary, err);
     ort_build_options drafting = *options;
     if (options->mode == ORTHANT_BUILD_APPEND) drafting.known = dataset;
     ort_reorganized done = {0};
@@ -91,7 +82,7 @@ static ort_status check_apart(const char *location, ort_words files, ort_error *
 typedef struct request {
     const char *location;
     const ort_build_options *options;
-    bool is_grid;
+    const ort_file_format *format;
     ort_build_progress *summary;
     ort_race *race;
 } request;
@@ -100,25 +91,27 @@ static void build(ort_scope *scope, const void *context) {
     const request *asked = context;
     const ort_build_options *options = asked->options;
     ort_error *err = ort_scope_error(scope);
-    ort_dataset *dataset = ort_open_target(scope, asked->location, options, asked->is_grid, asked->race);
+    bool is_grid = !asked->format->open_events;
+    ort_dataset *dataset = ort_open_target(scope, asked->location, options, is_grid, asked->race);
     if (!options->deferring && !options->deferred.count) {
         ORTHANT_DO(scope, check_apart(dataset->store->location, options->files, err));
         for (size_t i = 0; i < options->friend_count; i++)
             ORTHANT_DO(scope, check_apart(dataset->store->location, options->friends[i], err));
     }
-    if (!asked->is_grid) ORTHANT_DO(scope, ort_preflight_build(options, err));
+    if (!is_grid) ORTHANT_DO(scope, ort_preflight_build(options, err));
     *asked->summary = (ort_build_progress){0};
-    ORTHANT_DO(scope, fill(dataset, options, asked->is_grid, asked->summary, err));
-    bool appends_events = !asked->is_grid && options->mode == ORTHANT_BUILD_APPEND && !asked->summary->is_unchanged;
+    ORTHANT_DO(scope, fill(dataset, options, asked->format, asked->summary, err));
+    bool appends_events = !is_grid && options->mode == ORTHANT_BUILD_APPEND && !asked->summary->is_unchanged;
     if (appends_events && (options->sort_by || dataset->updates->viewed))
         ORTHANT_DO(scope, count_appended(dataset, asked->summary, err));
 }
 
 ort_status ort_build(const char *location, const ort_build_options *options, ort_build_progress *summary,
                      ort_error *err) {
-    if (!options->skip_bad) ORTHANT_TRY(check_not_foreign(&options->files, err));
-    bool is_grid = files_hold_a_grid(&options->files);
-    ORTHANT_TRY(ort_build_check_options(options, is_grid, err));
+    const ort_file_format *format = format_of_files(options->files);
+    if (!format && !options->skip_bad) ORTHANT_TRY(check_not_foreign(options->files.items[0], err));
+    if (!format) format = ort_format_guess(options->files.items[0]);
+    ORTHANT_TRY(ort_build_check_options(options, !format->open_events, err));
     ort_race race;
-    return ort_run_until_won(options, &race, build, &(request){location, options, is_grid, summary, &race}, err);
+    return ort_run_until_won(options, &race, build, &(request){location, options, format, summary, &race}, err);
 }

@@ -1,4 +1,4 @@
-/* build_grid.h: the half of ort_build that is for NetCDF files and Zarr stores. */
+/* build_grid.h: the half of ort_build that is for grids. It merges the files and stores the result. */
 #pragma once
 
 #include "ingest/build.h"

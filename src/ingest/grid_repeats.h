@@ -1,4 +1,4 @@
-/* grid_repeats.h: keeps a grid's file from counting twice.
+/* grid_repeats.h: keeps a grid file from being added twice.
  *
  * The merge knows a repeat by its times. A file without times would join after the dataset's last step again, so it is
  * known by a digest, which its record among the provenance's sources keeps. */
@@ -14,7 +14,7 @@ typedef struct ort_grid_repeats {
     json_t *digests, *paths; /* as keys: of the dataset's sources that have a digest, and of those that have none */
 } ort_grid_repeats;
 
-/* Learns the sources of the dataset that is appended to. */
+/* Loads the sources of the dataset that is appended to. */
 ORTHANT_MUST_USE ort_status ort_grid_repeats_learn(ort_grid_repeats *repeats, ort_dataset *dataset, ort_error *err);
 void ort_grid_repeats_free(ort_grid_repeats *repeats);
 

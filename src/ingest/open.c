@@ -7,6 +7,7 @@
 #include "abstracts/definitions/regions.h"
 #include "base/threads.h"
 #include "dataset/deferred.h"
+#include "ingest/cache.h"
 #include "ingest/in_place/sources.h"
 
 enum { EVENTS_IN_A_LEAF = 8192 };
@@ -16,9 +17,9 @@ typedef struct cached_files {
     ort_arena arena;
     ort_buffer paths;
     ort_build_options build;
-    ort_fingerprint fingerprint;
+    ort_cache_key key;
     ort_cache_folder cache_folder;
-    const char *location; /* of the dataset, on the shelf */
+    const char *location; /* of the dataset, in the cache folder */
     ort_python reader;    /* the one that listed the columns waits to be asked for some */
     pid_t owner;          /* of that reader */
     bool has_cache_folder, is_sound;
@@ -44,9 +45,9 @@ static void close_files(ort_column_source *source) {
 }
 
 static ort_status check_unchanged(const cached_files *self, ort_error *err) {
-    ort_fingerprint now;
-    ORTHANT_TRY(ort_fingerprint_files(self->build.files, self->build.tree, &now, err));
-    if (strcmp(now.text, self->fingerprint.text) == 0) return ORTHANT_OK;
+    ort_cache_key now;
+    ORTHANT_TRY(ort_cache_key_of(self->build.files, self->build.tree, &now, err));
+    if (strcmp(now.text, self->key.text) == 0) return ORTHANT_OK;
     return ort_fail(err, ORTHANT_CONFLICT, "'%s'%s has changed since it was opened; open it again",
                     self->build.files.items[0], self->build.files.count > 1 ? " or another of the files" : "");
 }
@@ -120,12 +121,12 @@ static ort_status open_files(cached_files *self, const char *const *locations, s
                                       .context = options->context};
     if (options->tree && !(self->build.tree = ort_arena_text(&self->arena, options->tree, strlen(options->tree))))
         return ort_no_memory(err);
-    ORTHANT_TRY(ort_fingerprint_files(files, options->tree, &self->fingerprint, err));
+    ORTHANT_TRY(ort_cache_key_of(files, options->tree, &self->key, err));
     self->source.paths = files.items;
     self->source.path_count = files.count;
-    self->source.fingerprint = self->fingerprint.text;
+    self->source.fingerprint = self->key.text;
     self->has_cache_folder = true;
-    ORTHANT_TRY(ort_cache_folder_open(&self->cache_folder, self->fingerprint.text, err));
+    ORTHANT_TRY(ort_cache_folder_open(&self->cache_folder, self->key.text, err));
     char location[sizeof self->cache_folder.path + sizeof "/dataset"];
     int size = snprintf(location, sizeof location, "%s/dataset", self->cache_folder.path);
     if (!(self->location = ort_arena_text(&self->arena, location, (size_t)size))) return ort_no_memory(err);

@@ -1,4 +1,4 @@
-/* preflight.h: what a build does after it has read its files can fail on a misspelt name. This finds that out first. */
+/* preflight.h: checks the sort key, workload and abstracts against the schema before a build reads values. */
 #pragma once
 
 #include "ingest/build.h"

@@ -4,7 +4,7 @@
 #include "ingest/build.h"
 #include "options/operation.h"
 
-/* Of the options it takes the mode, the leaf size, the memory and the threads. */
+/* Of the options, the first uses only the mode, the leaf size, the memory and the threads. */
 ORTHANT_MUST_USE ort_status ort_store_events(const char *location, struct ArrowArrayStream *stream,
                                              const ort_build_options *options, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_store_columns(ort_dataset *dataset, struct ArrowArrayStream *stream,

@@ -1,5 +1,4 @@
-/* stored_facts.h: what the reader of an append is told of the dataset, so that it repeats no file and no file's name.
- */
+/* stored_facts.h: describes a dataset to the reader of an append, so that it repeats no file and no file name. */
 #pragma once
 
 #include "base/scope.h"

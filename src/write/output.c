@@ -11,8 +11,6 @@
 #include "base/threads.h"
 #include "dataset/inputs.h"
 #include "dataset/provenance.h"
-#include "formats/out/counters.h"
-#include "formats/out/files.h"
 #include "formats/stored_grid.h"
 #include "views/stored_rows.h"
 #include "write/grid_writer.h"
@@ -76,23 +74,6 @@ const char *ort_new_column_name(ort_scope *scope, const ort_dataset *dataset, co
     return stored;
 }
 
-static ort_output_kind kind_of(ort_scope *scope, const char *location) {
-    static const char *const known[] = {"", ".nc", ".zarr", ".parquet", ".root", ".csv"};
-    /* A dataset under such a name would be a surprise. */
-    static const char *const foreign[] = {".arrow", ".cdf",  ".feather", ".grb",  ".grib", ".gz", ".h5",
-                                          ".hdf5",  ".json", ".nc4",     ".npy",  ".npz",  ".pq", ".py",
-                                          ".tif",   ".tsv",  ".txt",     ".xlsx", ".zip"};
-    const char *extension = strrchr(location, '.');
-    for (size_t i = 0; extension && !ort_store_has_scheme(location) && i < ORTHANT_COUNT(foreign); i++)
-        if (strcasecmp(extension, foreign[i]) == 0)
-            ort_raise(scope, ORTHANT_INVALID,
-                      "cannot write '%s': an output is a dataset, or a .nc, .zarr, .parquet, .root or .csv file",
-                      location);
-    for (size_t i = 0; extension && i < ORTHANT_COUNT(known); i++)
-        if (strcasecmp(extension, known[i]) == 0) return (ort_output_kind)i;
-    return ORTHANT_TO_DATASET;
-}
-
 static _Noreturn void refuse_existing(const ort_output *output) {
     ort_raise(output->scope, ORTHANT_CONFLICT, "'%s' exists already; --replace overwrites it", output->location);
 }
@@ -107,7 +88,7 @@ static bool check_file(const ort_output *output) {
     struct stat facts;
     if (lstat(output->location, &facts) != 0) return false;
     if (!output->replace) refuse_existing(output);
-    return ort_check_replaceable(output->scope, output->location, output->kind == ORTHANT_TO_ZARR);
+    return ort_check_replaceable(output->scope, output->location, output->format && output->format->is_folder);
 }
 
 void ort_output_prepare_file(ort_output *output) {
@@ -134,8 +115,8 @@ ort_output *ort_output_open(ort_scope *scope, const char *location, bool replace
     char *path = ort_scope_print(scope, "%s", location);
     for (size_t size = strlen(path); size > 1 && path[size - 1] == '/';) path[--size] = 0;
     ort_output *output =
-        ort_scope_copy(scope, &(ort_output){scope, kind_of(scope, path), path, replace}, sizeof *output);
-    if (output->kind == ORTHANT_TO_DATASET) {
+        ort_scope_copy(scope, &(ort_output){scope, ort_format_to_write(scope, path), path, replace}, sizeof *output);
+    if (!output->format) {
         check_inputs(open_dataset(output, location));
         if (output->dataset->version && !replace) refuse_existing(output);
         return output;
@@ -156,7 +137,7 @@ ort_status ort_output_check(const char *out, const ort_operation_options *option
 ort_output *ort_output_scratch(ort_scope *scope, const ort_output *beside) {
     const char *parent = beside->folder ? beside->folder : ort_spill_folder();
     const char *folder = ort_scope_folder(scope, ort_scope_print(scope, "%s/orthant-", parent));
-    return open_dataset(ort_scope_copy(scope, &(ort_output){scope, ORTHANT_TO_DATASET}, sizeof(ort_output)),
+    return open_dataset(ort_scope_copy(scope, &(ort_output){scope}, sizeof(ort_output)),
                         ort_scope_print(scope, "%s%s/scratch.ort", *folder == '/' ? "" : "./", folder));
 }
 
@@ -196,12 +177,8 @@ static void write_file(const ort_output *output, ort_grid *grid, ort_rows *const
     ort_scope *scope = output->scope;
     const char *draft = ort_scope_print(scope, "%s/draft", output->folder);
     scope->writing = output->location;
-    if (output->kind == ORTHANT_TO_CSV || output->kind == ORTHANT_TO_PARQUET) ort_rows_spell_wide_integers(*tables);
-    for (size_t i = 0; output->kind == ORTHANT_TO_ROOT && i < count; i++) ort_mark_stray_lists(tables[i]);
-    if (output->kind == ORTHANT_TO_NETCDF) ort_write_netcdf(scope, draft, ort_grid_encoded(scope, grid, true));
-    else if (output->kind == ORTHANT_TO_ZARR) ort_write_zarr(scope, draft, ort_grid_encoded(scope, grid, false));
-    else if (output->kind == ORTHANT_TO_CSV) ort_write_csv(scope, draft, *tables);
-    else ort_write_tables(scope, draft, output->kind == ORTHANT_TO_ROOT ? "root" : "parquet", tables, count);
+    if (grid) output->format->write_grid(scope, draft, grid);
+    else output->format->write_tables(scope, draft, tables, count);
     ort_output_publish(output, draft);
     scope->writing = NULL;
 }
@@ -260,7 +237,7 @@ void ort_output_grid(ort_output *output, ort_grid *grid, json_t *provenance) {
 /* A dimension needs its length first, so the rows pass through a dataset. */
 static ort_grid *spool(const ort_output *output, ort_rows *rows) {
     ort_scope *scope = output->scope;
-    ort_rows_leave_out_lists(rows, output->kind == ORTHANT_TO_ZARR ? "Zarr" : "NetCDF");
+    ort_rows_leave_out_lists(rows, output->format->name);
     ort_output *scratch = ort_output_scratch(scope, output);
     ort_store_rows(scope, scratch->dataset, rows, NULL, false);
     return ort_grid_of_events(scope, ort_scope_dataset(scope, scratch->location), rows->attributes);
@@ -272,6 +249,6 @@ void ort_output_rows(ort_output *output, ort_rows *rows, json_t *provenance) {
     else write_file(output, ort_output_holds_tables(output) ? NULL : spool(output, rows), &rows, 1);
 }
 
-void ort_output_root(ort_output *output, ort_rows *const *tables, size_t count) {
+void ort_output_tables(ort_output *output, ort_rows *const *tables, size_t count) {
     write_file(output, NULL, tables, count);
 }

@@ -1,22 +1,12 @@
 /* output.h: where an operation's grid or table goes. It appears whole, or not at all. */
 #pragma once
 
-#include "formats/out/rows.h"
+#include "formats/registry.h"
 #include "options/operation.h"
-
-typedef enum ort_output_kind {
-    ORTHANT_TO_DATASET,
-    ORTHANT_TO_NETCDF,
-    ORTHANT_TO_ZARR,
-    ORTHANT_TO_PARQUET,
-    ORTHANT_TO_ROOT,
-    ORTHANT_TO_CSV,
-    ORTHANT_TO_PICTURE,
-} ort_output_kind;
 
 typedef struct ort_output {
     ort_scope *scope;
-    ort_output_kind kind;
+    const ort_file_format *format; /* NULL for a dataset or a picture */
     const char *location;
     bool replace;
     ort_dataset *dataset; /* open to write, if it is one */
@@ -39,12 +29,14 @@ void ort_output_publish(const ort_output *output, const char *draft);
 /* A dataset in a temporary folder. */
 ort_output *ort_output_scratch(ort_scope *scope, const ort_output *beside);
 
-static inline bool ort_output_holds_tables(const ort_output *output) { return output->kind >= ORTHANT_TO_PARQUET; }
+static inline bool ort_output_holds_tables(const ort_output *output) {
+    return output->format && output->format->write_tables;
+}
 
 /* One of these completes an output. `provenance` is for a dataset, and may be NULL. */
 void ort_output_grid(ort_output *output, ort_grid *grid, json_t *provenance);
 void ort_output_rows(ort_output *output, ort_rows *rows, json_t *provenance);
-void ort_output_root(ort_output *output, ort_rows *const *tables, size_t count);
+void ort_output_tables(ort_output *output, ort_rows *const *tables, size_t count);
 
 /* These give what the work closes. */
 ort_dataset *ort_scope_dataset(ort_scope *scope, const char *location);

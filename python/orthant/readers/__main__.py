@@ -1,21 +1,19 @@
-"""The child process of ``orthant build``: a request on standard input, Arrow streams on standard output."""
+"""The child process of ``orthant build``: a request on standard input, messages on standard output."""
 
 import ctypes
 import gc
-import os
 import signal
 import sys
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from io import BufferedIOBase
-from typing import cast
 
 import pyarrow as pa
 
 from ..environment import environment_fault, require
+from ..messages import BAD_DATA, INVALID, failure, fault_failure, private_output
 from .plan import plan
-from .request import BadFileError, MismatchError, Request, UsageError, parse_request, read_words
+from .request import BadFileError, MismatchError, Request, UsageError, read_request
 from .stream import Item, Table, write_item
 from .survey import Survey
 
@@ -39,7 +37,7 @@ def _trade_memory_for_speed() -> None:
     gc.set_threshold(100_000)
 
 
-def _answers(request: Request, words: Iterator[bytes]) -> Iterator[Item]:
+def _answers(request: Request) -> Iterator[Item]:
     kept_open = {}
     pa.set_cpu_count(request.threads)
     yield from plan(request)
@@ -48,7 +46,7 @@ def _answers(request: Request, words: Iterator[bytes]) -> Iterator[Item]:
         yield from survey.items()
         yield {"waiting": True}, None
         # The open files know this request, so the next one takes its place.
-        vars(request).update(vars(parse_request(words)))
+        vars(request).update(vars(read_request()))
         kept_open = survey.kept_open
         if request.files:
             yield from plan(request)
@@ -60,18 +58,15 @@ def main() -> None:
     sys.meta_path.insert(0, _WithoutPandas())
     require("pyarrow")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # end quietly when the command has gone
-    # Whatever a library prints must not land in the stream.
-    with os.fdopen(os.dup(sys.stdout.fileno()), "wb") as out, ThreadPoolExecutor(1) as reader:
-        os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    with private_output() as out, ThreadPoolExecutor(1) as reader:
         try:
-            words = read_words(cast(BufferedIOBase, sys.stdin.buffer))
-            request = parse_request(words)
+            request = read_request()
             if request.cluster:
                 from ..cluster.builds import read_on_cluster
 
                 read_on_cluster(request, request.cluster, out)
                 return
-            items, in_place = _answers(request, words), request.survey or bool(request.exact)
+            items, in_place = _answers(request), request.survey or bool(request.exact)
             if in_place:
                 _trade_memory_for_speed()
             coming = deque(reader.submit(next, items, None) for _ in range(BATCHES_AHEAD_IN_PLACE if in_place else 1))
@@ -79,13 +74,13 @@ def main() -> None:
                 coming.append(reader.submit(next, items, None))  # read on while the engine takes this one
                 write_item(out, *item)
         except (BadFileError, MismatchError) as error:
-            write_item(out, {"error": str(error)}, None)
+            write_item(out, failure(str(error), BAD_DATA), None)
         except UsageError as error:
-            write_item(out, {"error": str(error), "usage": True}, None)
+            write_item(out, failure(str(error), INVALID), None)
         except Exception as error:
             if not (fault := environment_fault(error)):
                 raise
-            write_item(out, {"error": str(fault), "no_memory" if fault.no_memory else "environment": True}, None)
+            write_item(out, fault_failure(fault), None)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """What the command asks of the reader, and how the reader refuses."""
 
-import fnmatch
 import json
 import os
-from collections.abc import Iterator
+import sys
 from dataclasses import dataclass, field
-from io import BufferedIOBase
 from typing import Any, NamedTuple
+
+from ..globs import matches
+from ..messages import read_message
 
 Label = bool | int | float | str
 
@@ -98,12 +99,7 @@ class Request:
         """Whether ``--columns`` takes a column: by its name, or by that of a collection that holds it."""
         if self.exact:
             return column in self.exact
-        found = {
-            pattern
-            for pattern in self.patterns
-            for glob in [flat_name(pattern)]
-            if glob == column or fnmatch.fnmatchcase(column, glob) or column.startswith(glob + "_")
-        }
+        found = {pattern for pattern in self.patterns if matches(flat_name(pattern), column, collections=True)}
         self.matched |= found
         return bool(found) or not self.patterns
 
@@ -131,16 +127,12 @@ def parse_label(text: str) -> tuple[str, Label]:
     return flat_name(name), parsed if isinstance(parsed, Label) and not too_large else value
 
 
-def read_words(stream: BufferedIOBase) -> Iterator[bytes]:
-    """Each as soon as it has come, since the command may wait for an answer before it sends more."""
-    rest = b""
-    while more := stream.read1(1 << 20):
-        *words, rest = (rest + more).split(b"\0")
-        yield from words
-
-
-def parse_request(words: Iterator[bytes]) -> Request:
-    """Takes the words up to their end, or up to "survey"."""
+def read_request() -> Request:
+    """The next one on standard input. It names no file if the command has gone."""
+    try:
+        words = read_message(sys.stdin.buffer.read)[1].split(b"\0")[:-1]
+    except EOFError:
+        words = []
     request = Request()
     for word in words:
         key, _, value = os.fsdecode(word).partition("=")
@@ -170,7 +162,6 @@ def parse_request(words: Iterator[bytes]) -> Request:
                 request.exact.add(value)
             case "survey":
                 request.survey = True
-                break
             case "skip_bad":
                 request.skip_bad = True
             case "memory":

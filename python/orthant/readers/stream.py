@@ -1,11 +1,12 @@
-"""Writes the files of a request as Arrow streams. src/ingest/build_events.c describes the notes that they carry."""
+"""Writes the files of a request as messages. src/formats/in/python_events.c describes their notes and bytes."""
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pyarrow as pa
 
+from ..messages import Note, write_message
 from .files import blaming, open_file, read_file
 from .friends import Chain, check_lengths, read_chain, with_friends
 from .identity import identity_of
@@ -14,17 +15,16 @@ from .source import Source, constant_column
 
 FILE_COLUMN = ".file"
 
-Note = dict[str, Any]
 Item = tuple[Note | None, pa.RecordBatch | None]
 
 
 def write_item(out: BinaryIO, note: Note | None, batch: pa.RecordBatch | None) -> None:
-    """A note starts a new stream."""
+    """A note goes with the batch's schema, which holds for the batches that follow."""
     if note is not None:
         schema = pa.schema([]) if batch is None else batch.schema
-        out.write(schema.with_metadata({"orthant": as_text(json.dumps(note, ensure_ascii=False))}).serialize())
+        write_message(out.write, json.loads(as_text(json.dumps(note, ensure_ascii=False))), schema.serialize())
     if batch is not None and batch.num_rows:
-        out.write(batch.serialize())
+        write_message(out.write, {}, batch.serialize())
     out.flush()
 
 

@@ -1,6 +1,6 @@
 /* export.h: arrays on their way out through Arrow's C data interface.
  *
- * A *parcel* owns the memory of a tree of arrays. Every struct that is handed out holds it, since a consumer may move
+ * One shared owner holds the memory of a tree of arrays. Every exported struct refers to it, since a consumer may move
  * one child away and release the rest. */
 #pragma once
 
@@ -22,7 +22,7 @@ typedef struct ort_arrow_node {
     struct ort_arrow_node *children, *dictionary;
 } ort_arrow_node;
 
-/* Runs `describe` in a new parcel's work, and hands out what it gives. `schema` or `array` may be NULL. */
+/* Runs `describe` in the scope of a new owner, and hands out what it gives. `schema` or `array` may be NULL. */
 ORTHANT_MUST_USE ort_status ort_arrow_export(ort_arrow_node (*describe)(ort_scope *scope, const void *context),
                                              const void *context, struct ArrowSchema *schema, struct ArrowArray *array,
                                              ort_error *err);

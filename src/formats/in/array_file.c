@@ -4,11 +4,26 @@
 #include <string.h>
 
 #include "formats/in/blocks.h"
+#include "formats/in/foreign.h"
+#include "formats/registry.h"
+
+static ort_status open_input(ort_reading *reading, const ort_input_file *input, ort_array_file **out, ort_error *err) {
+    const ort_file_format *format;
+    ORTHANT_TRY(ort_format_find(input, &format, err));
+    if (format && format->open_arrays) return format->open_arrays(reading, input, out, err);
+    return ort_fail(err, ORTHANT_BAD_DATA, "%s",
+                    format              ? "it holds events, which cannot be part of a grid"
+                    : input->is_folder  ? "it is a folder, and not a Zarr store"
+                    : !input->head_size ? "it is empty"
+                                        : ort_foreign_kind(input) ?: "it is not a NetCDF file or a Zarr store");
+}
 
 ort_status ort_array_file_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
-    ort_file_kind kind;
-    ORTHANT_TRY(ort_grid_file_kind(path, &kind, err));
-    return (kind == ORTHANT_ZARR ? ort_zarr_store_open : ort_netcdf_file_open)(reading, path, out, err);
+    ort_input_file input;
+    ort_status status = ort_input_file_open(path, &input, err);
+    if (status == ORTHANT_OK) status = open_input(reading, &input, out, err);
+    ort_input_file_close(&input);
+    return status;
 }
 
 static void rest(ort_array_file *file) {

@@ -1,10 +1,11 @@
-/* array_file.h: a NetCDF file or a Zarr store as it lies: named arrays, with nothing decoded.
+/* array_file.h: the named arrays of a grid file, with nothing decoded. A reader of grids implements it.
  *
  * A failure that is the file's own fault is ORTHANT_BAD_DATA. Messages do not name the file. */
 #pragma once
 
 #include "formats/grid.h"
 #include "formats/in/reading.h"
+#include "formats/input_file.h"
 
 typedef struct ort_file_array {
     const char *name;
@@ -41,12 +42,13 @@ struct ort_array_file {
 /* `path` is borrowed. The caller closes `*out`, after a failure too. */
 ORTHANT_MUST_USE ort_status ort_array_file_open(ort_reading *reading, const char *path, ort_array_file **out,
                                                 ort_error *err);
-/* The same for each format. */
-ORTHANT_MUST_USE ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_array_file **out,
-                                                 ort_error *err);
-ORTHANT_MUST_USE ort_status ort_zarr_store_open(ort_reading *reading, const char *path, ort_array_file **out,
-                                                ort_error *err);
-/* Call it before a read: it makes the file that was read longest ago rest, if too many are open. */
+/* The same for one format. Only the input's path outlives the call. */
+typedef ort_status ort_array_opener(ort_reading *reading, const ort_input_file *input, ort_array_file **out,
+                                    ort_error *err);
+ort_array_opener ort_netcdf_file_open, ort_zarr_store_open;
+ort_status ort_netcdf_probe(const ort_input_file *file, bool *matches, ort_error *err);
+ort_status ort_zarr_probe(const ort_input_file *file, bool *matches, ort_error *err);
+/* Call it before a read. If too many files are open, it calls `rest` on the one read longest ago. */
 void ort_array_file_wake(ort_array_file *file);
 void ort_array_file_drop_attributes(ort_array_file *file);
 void ort_array_file_close(ort_array_file *file); /* NULL is allowed */
@@ -66,10 +68,10 @@ ORTHANT_MUST_USE ort_status ort_array_file_add_dimension(ort_array_file *file, c
                                                          uint64_t length, ort_error *err);
 /* Takes over the array's attributes, whatever happens. */
 ORTHANT_MUST_USE ort_status ort_array_file_add(ort_array_file *file, ort_file_array array, ort_error *err);
-/* Tells the user. Without a `reason`, the array has too many dimensions. */
+/* Tells the user that an array is left out. A NULL `reason` means that it has too many dimensions. */
 void ort_array_file_leave_out(ort_array_file *file, const char *group, const char *name, const char *reason);
 /* `first` and then `second`, as UTF-8 in the file's arena. NULL without memory. */
 char *ort_array_file_join(ort_array_file *file, const char *first, const char *second);
-/* Trailing NULs are dropped. */
+/* Adds a string to the reading's pool, without its trailing NULs. */
 ORTHANT_MUST_USE ort_status ort_array_file_intern(const ort_array_file *file, const char *text, size_t size,
                                                   const ort_string **out, ort_error *err);

@@ -1,8 +1,6 @@
 #include "formats/in/foreign.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/buffer.h"
 
@@ -52,7 +50,9 @@ static bool holds_grib(const char *head, size_t size) {
     return mark && mark + 8 <= head + size && (mark[7] == 1 || mark[7] == 2);
 }
 
-const char *ort_foreign_head(const char *head, size_t size) {
+const char *ort_foreign_kind(const ort_input_file *file) {
+    const char *head = file->head;
+    size_t size = file->head_size;
     for (size_t i = 0; i < ORTHANT_COUNT(signatures); i++) {
         size_t offset = signatures[i].offset, length = strlen(signatures[i].bytes);
         if (offset + length <= size && memcmp(head + offset, signatures[i].bytes, length) == 0)
@@ -67,11 +67,11 @@ const char *ort_foreign_head(const char *head, size_t size) {
     return holds_grib(head, size) ? grib : NULL;
 }
 
-const char *ort_foreign_file(const char *path) {
-    char head[ORTHANT_FILE_HEAD];
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0) return NULL;
-    ssize_t size = pread(fd, head, sizeof head, 0);
-    close(fd);
-    return size > 0 ? ort_foreign_head(head, (size_t)size) : NULL;
+bool ort_is_foreign_extension(const char *extension) {
+    static const char *const foreign[] = {".arrow", ".cdf",  ".feather", ".grb",  ".grib", ".gz", ".h5",
+                                          ".hdf5",  ".json", ".nc4",     ".npy",  ".npz",  ".pq", ".py",
+                                          ".tif",   ".tsv",  ".txt",     ".xlsx", ".zip"};
+    for (size_t i = 0; i < ORTHANT_COUNT(foreign); i++)
+        if (strcasecmp(extension, foreign[i]) == 0) return true;
+    return false;
 }

@@ -1,13 +1,10 @@
 /* foreign.h: names the files that Orthant cannot read but is often given, such as archives and failed downloads. */
 #pragma once
 
-#include "base/error.h"
+#include "formats/input_file.h"
 
-enum { ORTHANT_FILE_HEAD = 512 };
-
-/* What a file with these first bytes is, and what to do about it: "it is a zip archive; unpack it first". NULL if it is
- * of no kind that is known here. */
-const char *ort_foreign_head(const char *head, size_t size);
+/* What a file is, and what to do about it: "it is a zip archive; unzip it first". NULL if that is not known. */
+const char *ort_foreign_kind(const ort_input_file *file);
 extern const char ort_tar_archive[]; /* one of those texts */
-/* The same for a path. NULL for a folder, and for a file that cannot be read. */
-const char *ort_foreign_file(const char *path);
+/* Whether an extension such as ".xlsx" promises some format, so that a dataset of that name would be a surprise. */
+bool ort_is_foreign_extension(const char *extension);

@@ -1,4 +1,4 @@
-/* merge.h: many grids as one. They join along time, and their variables merge on the axes that they share. */
+/* merge.h: presents many grids as one. They join along time, and their variables merge on the axes that they share. */
 #pragma once
 
 #include "formats/grid.h"
@@ -22,6 +22,7 @@ ORTHANT_MUST_USE ort_status ort_merge_add(ort_merge *merge, const char *name, or
 /* The grid belongs to the merge: close either one. */
 ORTHANT_MUST_USE ort_status ort_merge_finish(ort_merge *merge, ort_grid **out, ort_merge_outcome *outcome,
                                              ort_error *err);
-/* After that: whether the dataset has all that a file holds. Files count from 0, in the order of their adding. */
+/* After ort_merge_finish: whether the dataset has all that a file holds. Files count from 0, in the order of their
+ * adding. */
 bool ort_merge_is_repeat(const ort_merge *merge, size_t file);
 void ort_merge_close(ort_merge *merge); /* NULL is allowed */

@@ -8,8 +8,6 @@
 
 enum { ORTHANT_OPEN_FILES = 32 };
 
-typedef enum ort_file_kind { ORTHANT_UNKNOWN_FILE, ORTHANT_EVENT_FILE, ORTHANT_NETCDF, ORTHANT_ZARR } ort_file_kind;
-
 /* Set the members up to `context`, and call ort_reading_start. */
 typedef struct ort_reading {
     bool ignore_valid_range;
@@ -36,20 +34,15 @@ ORTHANT_MUST_USE ort_status ort_reading_start(ort_reading *reading, const char *
 /* Close the files first. */
 void ort_reading_finish(ort_reading *reading);
 
-/* Says each thing once, however many files it is true of. `path` may be NULL. */
+/* Sends a message to the user, once however many files repeat it. `path` may be NULL. */
 void ort_reading_say(ort_reading *reading, const char *path, const char *format, ...) ORTHANT_PRINTF(3, 4);
 /* Whether --columns takes a variable. */
 bool ort_reading_wants(ort_reading *reading, const char *name);
 ORTHANT_MUST_USE ort_status ort_reading_count_masked(ort_reading *reading, const char *name, uint64_t count,
                                                      ort_error *err);
-/* Names the file in a failure, and makes it the culprit if the status is ORTHANT_BAD_DATA. */
+/* Names the file in a failure, and sets `culprit` if the status is ORTHANT_BAD_DATA. */
 ORTHANT_MUST_USE ort_status ort_reading_blame(ort_reading *reading, const char *path, ort_status status,
                                               ort_error *err);
-
-/* By what the file holds, whatever its name. Fails unless it is a grid, and says why. */
-ort_status ort_grid_file_kind(const char *path, ort_file_kind *kind, ort_error *err);
-/* The same, for any kind. */
-ort_file_kind ort_file_kind_of(const char *path, ort_error *err);
 
 /* A JSON string of any bytes: what is not UTF-8 is taken as Latin-1. NULL without memory. */
 json_t *ort_json_text(const char *text, size_t size);

@@ -4,7 +4,7 @@
 
 #include "formats/in/merge.h"
 
-/* All zeros is one without files. The owner frees `stamps`. */
+/* All zeros is a recipe without files. The owner frees `stamps`. */
 typedef struct ort_recipe {
     ort_merge *merge;  /* that has been finished */
     ort_buffer stamps; /* for each of its files, what ort_file_stamp gave before that was opened */
@@ -17,7 +17,7 @@ ORTHANT_MUST_USE ort_status ort_recipe_write(const ort_recipe *recipe, ort_buffe
 /* Fails if a file has changed since it was stamped. */
 ORTHANT_MUST_USE ort_status ort_recipe_check_files(const ort_recipe *recipe, ort_error *err);
 
-/* What following a recipe takes. All is borrowed until the grid is closed. */
+/* What a node needs to read cells by a recipe. All is borrowed until the grid is closed. */
 typedef struct ort_recipe_means {
     ort_dataset *dataset; /* the version that was merged with the files; may be NULL */
     ort_python *zarr;     /* a reader that is running, or zeros; it gets the one that is left running */
@@ -32,6 +32,6 @@ ORTHANT_MUST_USE ort_status ort_grid_of_recipe(ort_cursor recipe, size_t variabl
                                                ort_grid **out, ort_error *err);
 /* How many of the cells that were read from such a grid its valid range has masked. */
 uint64_t ort_recipe_masked(const ort_grid *grid);
-/* Counts those as if the merge had read them. */
+/* Adds a node's count of masked cells to the merge's total for a variable. */
 ORTHANT_MUST_USE ort_status ort_recipe_add_masked(const ort_recipe *recipe, const char *variable, uint64_t count,
                                                   ort_error *err);

@@ -95,10 +95,18 @@ static ort_status describe(ort_array_file *file, const json_t *note, ort_error *
     return ORTHANT_OK;
 }
 
-ort_status ort_zarr_store_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
+ort_status ort_zarr_probe(const ort_input_file *file, bool *matches, ort_error *err) {
+    static const char *const marks[] = {"zarr.json", ".zgroup", ".zarray"};
+    for (size_t i = 0; i < ORTHANT_COUNT(marks) && !*matches; i++)
+        ORTHANT_TRY(ort_input_file_has(file, marks[i], matches, err));
+    return ORTHANT_OK;
+}
+
+ort_status ort_zarr_store_open(ort_reading *reading, const ort_input_file *input, ort_array_file **out,
+                               ort_error *err) {
     ort_array_file *file = *out = malloc(sizeof *file);
     if (!file) return ort_no_memory(err);
-    *file = (ort_array_file){reading, path, .unlimited = -1, .read = read_cells};
+    *file = (ort_array_file){reading, input->path, .unlimited = -1, .read = read_cells};
     json_t *note = NULL;
     ort_status status = ask(file, json_pack("{si}", "threads", reading->threads), &note, &(uint64_t){0}, err);
     if (status == ORTHANT_OK) status = describe(file, note, err);

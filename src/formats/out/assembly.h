@@ -1,5 +1,5 @@
 /* assembly.h: a grid put together from variables that each have their own source, and helpers for reading grids.
- * An assembly belongs to its work, and needs no closing. */
+ * An assembly belongs to its scope, and needs no closing. */
 #pragma once
 
 #include "base/scope.h"
@@ -36,7 +36,7 @@ static inline ort_grid_variable *ort_assembly_variable(ort_assembly *assembly, s
 /* -1 if there is none, or `name` is NULL. */
 int ort_grid_find(const ort_grid *grid, const char *name);
 
-/* Its size is 1 beyond the variable's rank. */
+/* The box of all of a variable's cells. Its size is 1 in the dimensions past the variable's rank. */
 ort_box ort_grid_whole(const ort_grid *grid, const ort_variable_facts *facts);
 /* Sets `cells` from the sizes. */
 ort_box ort_box_counted(ort_box box, unsigned rank);
@@ -45,12 +45,12 @@ bool ort_next_position(uint64_t *at, const uint64_t *size, unsigned rank);
 
 /* The first of the slabs that cut `whole` into runs of at most `cells` in C order. A smaller slab divides a larger. */
 ort_box ort_first_slab(const ort_box *whole, unsigned rank, uint64_t cells);
-/* The same in any order, but several steps thick, as leaves are: so that each is decoded about once. */
+/* The first of the tiles that cut `whole`. Tiles are several steps thick, so each leaf is decoded about once. */
 ort_box ort_first_tile(const ort_box *whole, unsigned rank, uint64_t cells);
-/* For slabs and tiles. `cells` is 0 after the last. */
+/* Moves `slab` to the next slab or tile shaped like `first`. Its `cells` is 0 after the last. */
 void ort_next_slab(const ort_box *whole, unsigned rank, const ort_box *first, ort_box *slab);
 
-/* Valid until `into` changes. */
+/* Reads a box into a buffer. The values are valid until `into` changes. */
 ort_values ort_grid_read_box(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);
 /* The same for numbers, as float64. */
 double *ort_grid_read_floats(ort_scope *scope, ort_grid *grid, size_t variable, const ort_box *box, ort_buffer *into);

@@ -10,12 +10,12 @@ ort_values ort_attribute_numbers(ort_scope *scope, const json_t *attribute);
 
 /* Removes what describes how a file stored the values: packing, fills and ranges. */
 void ort_drop_storage_attributes(json_t *attributes);
-/* Removes what names other variables, or the place in a file. */
+/* Removes the attributes that name other variables, or a place in the source file. */
 void ort_drop_references(json_t *attributes);
 /* Says that NaN marks the missing cells of a float variable that names no other mark. CDO needs to be told. */
 void ort_declare_nan_missing(ort_scope *scope, ort_grid_variable *variable);
 
-/* Sets the attribute `lossy`, unless that is NULL: the text of ort_program's field of that name. */
+/* Sets the attribute "lossy" to the text that lists the errors of lossy inputs. Does nothing if `lossy` is NULL. */
 void ort_state_lossy(ort_scope *scope, const char **attributes, const char *lossy);
 
 /* The variable with the bounds of a coordinate, or -1. */

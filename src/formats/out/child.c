@@ -18,6 +18,7 @@
 #include "base/child.h"
 #include "base/threads.h"
 #include "formats/out/assembly.h"
+#include "formats/out/counters.h"
 #include "formats/out/files.h"
 
 enum { ZARR_CHUNK_CELLS = 1 << 19 };
@@ -96,10 +97,21 @@ static void send_table(child *self, ort_rows *rows) {
     }
 }
 
-void ort_write_tables(ort_scope *scope, const char *path, const char *format, ort_rows *const *tables, size_t count) {
+static void write_tables(ort_scope *scope, const char *path, const char *format, ort_rows *const *tables,
+                         size_t count) {
     child *self = start(scope, path, format, NULL);
     for (size_t i = 0; i < count; i++) send_table(self, tables[i]);
     finish(self);
+}
+
+void ort_write_parquet(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count) {
+    ort_rows_spell_wide_integers(*tables);
+    write_tables(scope, path, "parquet", tables, count);
+}
+
+void ort_write_root(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count) {
+    for (size_t i = 0; i < count; i++) ort_mark_stray_lists(tables[i]);
+    write_tables(scope, path, "root", tables, count);
 }
 
 static json_t *list_of(ort_scope *scope, const uint64_t *numbers, unsigned count) {
@@ -122,6 +134,7 @@ static void send_values(child *self, const ort_values *values, ort_buffer *text)
 }
 
 void ort_write_zarr(ort_scope *scope, const char *path, ort_grid *grid) {
+    grid = ort_grid_encoded(scope, grid, false);
     child *self = start(scope, path, "zarr", grid->attributes);
     ort_buffer *room = ort_scope_buffer(scope), *text = ort_scope_buffer(scope);
     for (size_t i = 0; i < grid->variable_count; i++) {

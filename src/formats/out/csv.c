@@ -58,7 +58,9 @@ static void add_line(ort_buffer *out, const ort_rows *rows, const bool *are_digi
 
 static void close_file(void *file) { fclose(file); }
 
-void ort_write_csv(ort_scope *scope, const char *path, ort_rows *rows) {
+void ort_write_csv(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count) {
+    ort_rows *rows = tables[count - 1];
+    ort_rows_spell_wide_integers(rows);
     ort_rows_leave_out_lists(rows, "CSV");
     FILE *file = fopen(path, "wxe");
     if (!file) ort_raise(scope, ORTHANT_IO, "%s", ort_cause(errno));

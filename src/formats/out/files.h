@@ -8,13 +8,12 @@
  * attributes to match. It reads a variable through, where that decides how it can be stored. */
 ort_grid *ort_grid_encoded(ort_scope *scope, ort_grid *grid, bool is_netcdf);
 
-/* Both take an encoded grid. */
+/* The writers of the rows in registry.c. Only ROOT takes more than one table. */
 void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid);
 void ort_write_zarr(ort_scope *scope, const char *path, ort_grid *grid);
-
-void ort_write_csv(ort_scope *scope, const char *path, ort_rows *rows);
-/* `format` is "parquet", which holds one table, or "root". */
-void ort_write_tables(ort_scope *scope, const char *path, const char *format, ort_rows *const *tables, size_t count);
+void ort_write_csv(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count);
+void ort_write_parquet(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count);
+void ort_write_root(ort_scope *scope, const char *path, ort_rows *const *tables, size_t count);
 
 /* The path's extension gives the format. */
 void ort_write_plot(ort_scope *scope, const char *path, const ort_arrow_node *results, size_t count);

@@ -214,6 +214,7 @@ static void put_values(netcdf_file *file, const netcdf_variable *variable, ort_b
 }
 
 void ort_write_netcdf(ort_scope *scope, const char *path, ort_grid *grid) {
+    grid = ort_grid_encoded(scope, grid, true);
     netcdf_file *file = ort_scope_copy(scope, &(netcdf_file){scope, path}, sizeof *file);
     ort_scope_defer(scope, abandon, file);
     hold_lock(file, true);

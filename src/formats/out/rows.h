@@ -8,7 +8,7 @@
 /* One column of the coming batch. Adding to it never raises, so threads may each take a column. */
 typedef struct ort_rows_column {
     ort_field field;
-    uint64_t digest; /* of the outermost stream that it is taken from; else 0 */
+    uint64_t digest; /* of the stored stream (for a list, its lengths) that it copies; else 0 */
     bool is_stray;   /* a list whose lengths are not those of the collection that its prefix names */
     bool is_wide;    /* integers that are below 0 and from 2^63 up, which no 64-bit type holds */
     size_t count;    /* of values */
@@ -35,7 +35,7 @@ struct ort_rows {
     ort_batch batch; /* of the columns that are not left out */
     bool without_lists, is_of_results;
     size_t most_bytes;        /* a batch ends once it has these */
-    double share_of_progress; /* of the whole operation, that giving these rows is */
+    double share_of_progress; /* the fraction of the operation's progress that these rows count for */
 };
 
 ort_rows *ort_rows_make(ort_scope *scope, const char *name, size_t most_columns, bool (*fill)(ort_rows *),
@@ -58,11 +58,11 @@ void ort_rows_put(ort_rows_column *column, const ort_values *values, size_t firs
 /* Rows [first, first + count) of lists with these offsets, or of plain values. */
 void ort_rows_put_nested(ort_rows_column *column, const int64_t *const *offsets, const ort_values *items, size_t first,
                          size_t count);
-/* To a column of strings; a NaN is a null. */
+/* Adds a time as ISO text to a column of strings. A NaN becomes a null. */
 void ort_rows_put_moment(ort_rows_column *column, ort_calendar calendar, double moment);
 /* A null, a NaN or an empty list. */
 void ort_rows_put_missing(ort_rows_column *column);
-/* These two go by rising places: of a value, and of a row. */
+/* Mark a value as null, or a row as lacking the column. Call each with rising numbers. */
 void ort_rows_mark_null(ort_rows_column *column, size_t value);
 void ort_rows_mark_absent(ort_rows_column *column, size_t row);
 

@@ -3,14 +3,12 @@
 #include <errno.h>
 #include <fts.h>
 #include <glob.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#include "formats/in/reading.h"
+#include "formats/registry.h"
 
 static bool is_glob(const char *location) { return strpbrk(location, "*?[") && access(location, F_OK) != 0; }
 
@@ -32,7 +30,8 @@ bool ort_holds_events(const char *path) {
     for (FTSENT *entry; tree && !found && entries < MOST_ENTRIES && (entry = fts_read(tree));) {
         if (is_passed_over(tree, entry)) continue;
         entries++;
-        found = entry->fts_info == FTS_F && ort_file_kind_of(entry->fts_path, &(ort_error){0}) == ORTHANT_EVENT_FILE;
+        const ort_file_format *format = entry->fts_info == FTS_F ? ort_format_of(entry->fts_path) : NULL;
+        found = format && format->open_events;
     }
     if (tree) fts_close(tree);
     return found;
@@ -48,8 +47,7 @@ bool ort_names_files(const char *location) {
     struct stat facts;
     if (ort_store_has_scheme(location)) return false;
     if (stat(location, &facts) != 0) return is_glob(location) && !strchr(location, '@');
-    return !S_ISDIR(facts.st_mode) || ort_file_kind_of(location, &(ort_error){0}) == ORTHANT_ZARR ||
-           (!is_dataset(location) && ort_holds_events(location));
+    return !S_ISDIR(facts.st_mode) || ort_format_of(location) || (!is_dataset(location) && ort_holds_events(location));
 }
 
 ort_status ort_check_not_mixed(const char *const *locations, size_t count, ort_error *err) {
@@ -90,37 +88,5 @@ ort_status ort_list_files(const char *location, ort_arena *arena, ort_buffer *pa
     for (size_t i = 0; i < found.gl_pathc && status == ORTHANT_OK; i++)
         status = add_path(found.gl_pathv[i], arena, paths, err);
     globfree(&found);
-    return status;
-}
-
-/* Of a file, or of all that a folder holds. The time of the last change is one that no program can set back. */
-static ort_status add_state(const char *path, ort_buffer *state, ort_error *err) {
-    FTS *tree = access(path, R_OK) == 0 ? fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, by_name) : NULL;
-    if (!tree)
-        return ort_fail(err, errno == ENOENT || errno == ENOTDIR ? ORTHANT_NOT_FOUND : ORTHANT_IO, "'%s': %s", path,
-                        ort_cause(errno));
-    for (const FTSENT *entry; (entry = fts_read(tree));) {
-        if (entry->fts_info != FTS_F) continue;
-        const struct stat *facts = entry->fts_statp;
-        ort_buffer_add_text(state, entry->fts_path);
-        ort_buffer_add_u64(state, (uint64_t)facts->st_size);
-        ort_buffer_add(state, &facts->st_mtim, sizeof facts->st_mtim);
-        ort_buffer_add(state, &facts->st_ctim, sizeof facts->st_ctim);
-    }
-    fts_close(tree);
-    return ORTHANT_OK;
-}
-
-ort_status ort_fingerprint_files(ort_words files, const char *tree, ort_fingerprint *out, ort_error *err) {
-    ort_buffer state = {0};
-    ort_buffer_add_text(&state, ORTHANT_VERSION);
-    ort_buffer_add_u64(&state, ORTHANT_FORMAT_VERSION);
-    ort_buffer_add_text(&state, tree ? tree : "");
-    ort_status status = ORTHANT_OK;
-    for (size_t i = 0; i < files.count && status == ORTHANT_OK; i++) status = add_state(files.items[i], &state, err);
-    if (status == ORTHANT_OK) status = ort_buffer_status(&state, err);
-    XXH128_hash_t hash = XXH3_128bits(state.bytes, state.size);
-    snprintf(out->text, sizeof out->text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
-    ort_buffer_free(&state);
     return status;
 }

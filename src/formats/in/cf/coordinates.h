@@ -25,7 +25,7 @@ extern const char *const ort_cf_references[];
 /* Steps through the names in such an attribute, and gives the next one's length, or 0. */
 size_t ort_cf_next_name(const char **text);
 
-/* What a variable is to others. */
+/* The role that a variable has for the others. */
 typedef enum ort_cf_use { ORTHANT_CF_DATA, ORTHANT_CF_AUXILIARY, ORTHANT_CF_BOUNDS, ORTHANT_CF_COORDINATE } ort_cf_use;
 /* Marks in `uses` the variables that describe this one, and those that describe them. */
 ORTHANT_MUST_USE ort_status ort_cf_mark_uses(const ort_grid *grid, size_t variable, uint8_t *uses, ort_error *err);

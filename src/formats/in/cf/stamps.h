@@ -1,4 +1,4 @@
-/* stamps.h: times whose stored numbers are not quite what their writer meant.
+/* stamps.h: corrects times whose stored numbers are rounded, or spell a date.
  *
  * One o'clock as a float32 number of days, or as 0.0417 days, falls beside the hour, and would be grouped with the hour
  * before if it fell short. CDO's absolute times, such as 20000131.5, spell a date in their digits. */

@@ -97,7 +97,7 @@ static inline int ort_joined_axis(const ort_merge *self, size_t variable) {
     return ort_cf_axis_of(&ort_merged_variables(self)[variable].variable.facts, self->joined);
 }
 
-/* names.c, axes.c, variables.c and scalars.c: these take in the last piece. The third calls the fourth. */
+/* names.c, axes.c, variables.c and scalars.c: each merges that aspect of the newest piece. */
 ORTHANT_MUST_USE ort_status ort_merge_names(ort_merge *self, ort_merge_piece *piece, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_merge_axes(ort_merge *self, ort_merge_piece *piece, ort_error *err);
 ORTHANT_MUST_USE ort_status ort_merge_variables(ort_merge *self, ort_merge_piece *piece, ort_error *err);
@@ -116,7 +116,7 @@ ORTHANT_MUST_USE ort_status ort_scalar_agrees(ort_merge *self, size_t variable, 
  */
 void ort_merge_spread_scalar(ort_merge *self, size_t variable);
 
-/* attributes.c: takes in the last piece's. The second is called after the last piece of all. */
+/* attributes.c: the first merges the newest piece's global attributes, and the second runs after all pieces. */
 ORTHANT_MUST_USE ort_status ort_merge_global_attributes(ort_merge *self, ort_merge_piece *piece, ort_error *err);
 void ort_merge_finish_attributes(ort_merge *self);
 void ort_drop_differing_attributes(ort_merged_variable *merged, const json_t *given);

@@ -11,6 +11,7 @@
 #include "base/sized.h"
 #include "base/threads.h"
 #include "formats/in/merge/pieces.h"
+#include "formats/registry.h"
 
 static uint64_t hash_of_time(struct timespec time) {
     return ort_hash_mix((uint64_t)time.tv_sec, (uint64_t)time.tv_nsec);
@@ -38,7 +39,7 @@ uint64_t ort_file_stamp(const char *path) {
     struct stat facts;
     if (stat(path, &facts) != 0) return 0;
     if (!S_ISDIR(facts.st_mode)) return stamp_of_entry(0, &facts);
-    return ort_file_kind_of(path, &(ort_error){0}) == ORTHANT_ZARR ? stamp_of_store(path) : 0;
+    return ort_format_of(path) ? stamp_of_store(path) : 0;
 }
 
 uint64_t ort_grid_outline(const ort_grid *grid) {

@@ -6,6 +6,7 @@
 #include "formats/in/file_grid.h"
 #include "formats/in/merge/pieces.h"
 #include "formats/in/recipe.h"
+#include "formats/registry.h"
 #include "formats/stored_grid.h"
 
 /* Steps that follow one another in one piece. */
@@ -26,7 +27,7 @@ typedef struct recipe_grid {
     ort_buffer pieces, runs; /* of cursors over their records, and of runs */
     ort_merge_piece open;
     size_t open_number; /* plus 1 */
-    bool is_netcdf;
+    bool is_one_file;
     uint64_t masked;
 } recipe_grid;
 
@@ -47,11 +48,12 @@ static ort_status differs(const char *name, ort_error *err) {
 
 /* A Zarr store has too many files to look at for each box. */
 static ort_status check_stamp(const recipe_grid *self, uint64_t stamp, ort_error *err) {
-    return !self->is_netcdf || ort_file_stamp(self->open.name) == stamp ? ORTHANT_OK : differs(self->open.name, err);
+    return !self->is_one_file || ort_file_stamp(self->open.name) == stamp ? ORTHANT_OK : differs(self->open.name, err);
 }
 
 static ort_status open_file(recipe_grid *self, uint64_t stamp, ort_error *err) {
-    self->is_netcdf = ort_file_kind_of(self->open.name, err) != ORTHANT_ZARR;
+    const ort_file_format *format = ort_format_of(self->open.name);
+    self->is_one_file = !format || !format->is_folder;
     ORTHANT_TRY(check_stamp(self, stamp, err));
     return ort_grid_of_file(&self->reading, self->open.name, &self->open.grid, err);
 }
@@ -67,7 +69,7 @@ static ort_status open_piece(recipe_grid *self, size_t number, ort_error *err) {
     } else {
         if (!self->means.dataset) return unreadable(err);
         *piece = (ort_merge_piece){self->means.dataset->store->location, .is_dataset = true};
-        self->is_netcdf = false;
+        self->is_one_file = false;
         ORTHANT_TRY(ort_grid_of_dataset(self->means.dataset, 1, &piece->grid, err));
     }
     if (ort_grid_outline(piece->grid) != outline) return differs(piece->name, err);

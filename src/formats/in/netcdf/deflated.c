@@ -107,37 +107,37 @@ static void unshuffle(const uint8_t *planes, size_t count, size_t size, uint8_t 
     else interleave(planes, count, 8, out);
 }
 
-static bool fetch(job *scope, const ort_box *chunk, ort_buffer *stored) {
-    const ort_deflated *self = scope->netcdf->deflated;
+static bool fetch(job *task, const ort_box *chunk, ort_buffer *stored) {
+    const ort_deflated *self = task->netcdf->deflated;
     hsize_t place[ORTHANT_MAX_DIMENSIONS], size = 0;
     uint32_t skipped_filters = 0;
-    for (unsigned d = 0; d < scope->array->rank; d++) place[d] = chunk->start[d];
-    pthread_mutex_lock(&scope->libraries);
+    for (unsigned d = 0; d < task->array->rank; d++) place[d] = chunk->start[d];
+    pthread_mutex_lock(&task->libraries);
     self->H5Eset_auto2(H5E_DEFAULT, NULL, NULL); /* each thread has its own setting */
     bool found = self->H5Dget_chunk_storage_size(self->dataset, place, &size) >= 0 && size &&
                  ort_buffer_reset(stored, size) &&
                  self->H5Dread_chunk(self->dataset, H5P_DEFAULT, place, &skipped_filters, stored->bytes) >= 0;
-    pthread_mutex_unlock(&scope->libraries);
+    pthread_mutex_unlock(&task->libraries);
     return found && !skipped_filters;
 }
 
-static ort_status read_chunk(job *scope, worker *own, const ort_box *chunk, ort_error *err) {
-    const ort_cells *out = &scope->out;
+static ort_status read_chunk(job *task, worker *own, const ort_box *chunk, ort_error *err) {
+    const ort_cells *out = &task->out;
     size_t size = ort_dtype_size(out->dtype), bytes = chunk->cells * size;
     ort_box part = ort_box_intersect(out->dimensions, chunk, &out->box);
     uint64_t first, span = ort_box_span(out->dimensions, &out->box, &part, &first);
-    bool in_place = part.cells == chunk->cells && span == part.cells, shuffled = scope->netcdf->deflated->shuffled;
+    bool in_place = part.cells == chunk->cells && span == part.cells, shuffled = task->netcdf->deflated->shuffled;
     uint8_t *cells = in_place ? (uint8_t *)out->data + first * size : ort_buffer_reset(&own->cells, bytes);
     uint8_t *inflated = shuffled ? ort_buffer_reset(&own->inflated, bytes) : cells;
     if (!cells || !inflated) return ort_no_memory(err);
-    if (fetch(scope, chunk, &own->stored) &&
+    if (fetch(task, chunk, &own->stored) &&
         libdeflate_zlib_decompress(own->inflater, own->stored.bytes, own->stored.size, inflated, bytes, NULL) ==
             LIBDEFLATE_SUCCESS) {
         if (shuffled) unshuffle(inflated, chunk->cells, size, cells);
     } else {
-        pthread_mutex_lock(&scope->libraries);
-        ort_status status = ort_netcdf_get(scope->netcdf, scope->array, chunk = &part, cells, err);
-        pthread_mutex_unlock(&scope->libraries);
+        pthread_mutex_lock(&task->libraries);
+        ort_status status = ort_netcdf_get(task->netcdf, task->array, chunk = &part, cells, err);
+        pthread_mutex_unlock(&task->libraries);
         ORTHANT_TRY(status);
     }
     if (!in_place) ort_cells_copy(out, &part, &(ort_values){out->dtype, chunk->cells, cells}, chunk);
@@ -146,12 +146,12 @@ static ort_status read_chunk(job *scope, worker *own, const ort_box *chunk, ort_
 
 static ort_status read_chunks(void *context, int thread, ort_error *err) {
     (void)thread;
-    job *scope = context;
+    job *task = context;
     worker own = {libdeflate_alloc_decompressor()};
     ort_status status = own.inflater ? ORTHANT_OK : ort_no_memory(err);
-    for (uint64_t i; status == ORTHANT_OK && (i = scope->next++) < scope->chunks.range.cells;) {
-        ort_box chunk = ort_tile(&scope->chunks, i);
-        status = read_chunk(scope, &own, &chunk, err);
+    for (uint64_t i; status == ORTHANT_OK && (i = task->next++) < task->chunks.range.cells;) {
+        ort_box chunk = ort_tile(&task->chunks, i);
+        status = read_chunk(task, &own, &chunk, err);
     }
     libdeflate_free_decompressor(own.inflater);
     ort_buffer_free(&own.stored);
@@ -165,15 +165,15 @@ ort_status ort_deflated_read(ort_netcdf_file *self, const ort_file_array *array,
     if (!self->deflated) ORTHANT_TRY(start(self, err));
     if (self->deflated->array != array) turn_to(self, array);
     if (self->deflated->dataset < 0) return ort_netcdf_get(self, array, box, out, err);
-    job scope = {self,
-                 array,
-                 {array->rank, *box, array->dtype, out},
-                 ort_tiles_over(array->rank, array->chunk, box),
-                 .libraries = PTHREAD_MUTEX_INITIALIZER};
-    uint64_t chunks = scope.chunks.range.cells, bytes = ort_tile(&scope.chunks, 0).cells * ort_dtype_size(array->dtype);
+    job task = {self,
+                array,
+                {array->rank, *box, array->dtype, out},
+                ort_tiles_over(array->rank, array->chunk, box),
+                .libraries = PTHREAD_MUTEX_INITIALIZER};
+    uint64_t chunks = task.chunks.range.cells, bytes = ort_tile(&task.chunks, 0).cells * ort_dtype_size(array->dtype);
     uint64_t threads = ORTHANT_MIN((uint64_t)self->file.reading->threads, chunks);
     threads = ORTHANT_MIN(threads, ORTHANT_MIN(chunks * bytes / BYTES_FOR_A_THREAD, BYTES_IN_FLIGHT / (3 * bytes)));
-    return threads < 2 ? read_chunks(&scope, 0, err) : ort_run_threads((int)threads, read_chunks, &scope, err);
+    return threads < 2 ? read_chunks(&task, 0, err) : ort_run_threads((int)threads, read_chunks, &task, err);
 }
 
 void ort_deflated_close(ort_netcdf_file *self) {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "formats/in/faults.h"
+#include "formats/in/foreign.h"
 #include "formats/in/netcdf/classic.h"
 #include "formats/in/netcdf/filters.h"
 
@@ -117,7 +118,21 @@ static ort_status open_and_describe(ort_netcdf_file *self, ort_error *err) {
     return ort_netcdf_describe(self, err);
 }
 
-ort_status ort_netcdf_file_open(ort_reading *reading, const char *path, ort_array_file **out, ort_error *err) {
+/* HDF5 may follow a block of the user's own. The header of a tar archive looks like one, but other files follow. */
+ort_status ort_netcdf_probe(const ort_input_file *file, bool *matches, ort_error *err) {
+    uint64_t end = ort_foreign_kind(file) == ort_tar_archive ? 1 : file->size;
+    for (uint64_t offset = 0; offset < end && !*matches; offset = offset ? 2 * offset : 512) {
+        char mark[8];
+        size_t size = sizeof mark;
+        ORTHANT_TRY(ort_input_file_read(file, offset, mark, &size, err));
+        *matches = size == sizeof mark && memcmp(mark, "\x89HDF\r\n\x1a\n", size) == 0;
+    }
+    return ORTHANT_OK;
+}
+
+ort_status ort_netcdf_file_open(ort_reading *reading, const ort_input_file *input, ort_array_file **out,
+                                ort_error *err) {
+    const char *path = input->path;
     ort_netcdf_file *self = malloc(sizeof *self);
     if (!self) return ort_no_memory(err);
     *self = (ort_netcdf_file){

@@ -1,4 +1,4 @@
-/* file.h: an open NetCDF file, for the parts of its reader. */
+/* file.h: an open NetCDF file, for the parts of its reader. Their callers hold ort_netcdf_lock. */
 #pragma once
 
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 typedef struct ort_netcdf_file {
     ort_array_file file;
     const ort_netcdf *library;
-    int id; /* -1 after a rest, until libnetcdf is needed: it takes far longer than HDF5 to open a file */
+    int id; /* -1 while closed. It is reopened only if libnetcdf must read, which is slow to open files */
     const ort_file_array *last_read;
     struct stat as_described;
     struct ort_deflated *deflated;
@@ -23,8 +23,7 @@ typedef struct ort_netcdf_address {
     size_t text_length; /* of each string, for an array of chars */
 } ort_netcdf_address;
 
-/* libnetcdf's status as ours. Clear errno before the call: HDF5 has one status for damage and for a failed system call.
- */
+/* Converts libnetcdf's status. Clear errno before the call, since only errno tells damage from a failed system call. */
 ORTHANT_MUST_USE ort_status ort_netcdf_check(const ort_netcdf_file *self, int code, ort_error *err);
 /* Fills in the dimensions, the arrays and the attributes. */
 ORTHANT_MUST_USE ort_status ort_netcdf_describe(ort_netcdf_file *self, ort_error *err);
