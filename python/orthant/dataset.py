@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from .arguments import Columns, Location, column_list, dataset_location, location_text, option_texts, place_text
 from .calls import Call
+from .display import dataset_html, dataset_title
 from .errors import ConflictError, UsageError
 from .keywords import check_for_abstract
 from .layouts import Workload, reorganize
@@ -368,12 +369,8 @@ class Dataset:
         return open_grid(self._opened, **options)
 
     def __repr__(self) -> str:
-        from .display import dataset_title
-
         title = dataset_title(self._opened) if self._opened.is_open else "closed"
         return f"<orthant.Dataset {self._opened.shown!r}: {title}>"
 
     def _repr_html_(self) -> str:
-        from .display import dataset_html
-
         return dataset_html(self._opened)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from .display import lossy_remark, result_html, result_title
 from .errors import UsageError
 
 if TYPE_CHECKING:
@@ -111,13 +112,9 @@ class Result:
         return ax
 
     def __repr__(self) -> str:
-        from .display import lossy_remark, result_title
-
         return f"<orthant {self.type} {self.name!r}: {result_title(self._own)}{lossy_remark(self.lossy)}>"
 
     def _repr_html_(self) -> str:
-        from .display import result_html
-
         return result_html(self._own)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from .arguments import location_text
 from .calls import Call
+from .display import results_html
 from .errors import UsageError
 from .library import ArrowArray, ArrowSchema, Handle, captured, checked, declare, library
 from .locators import Locators, open_or_warn
@@ -168,8 +169,6 @@ class Results(Mapping[str, Result]):
         return f"<orthant.Results: {', '.join(map(repr, self))}>"
 
     def _repr_html_(self) -> str:
-        from .display import results_html
-
         return results_html(list(map(_batch_of, self.values())), self.scan, self.lossy)
 
 

@@ -35,7 +35,7 @@ static const char *find_interpreter(char beside[PATH_MAX]) {
     return "python3";
 }
 
-bool ort_python_send(ort_python *child, const void *bytes, size_t size) {
+static bool send_all(ort_python *child, const void *bytes, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t sent = send(child->socket, (const uint8_t *)bytes + done, size - done, MSG_NOSIGNAL);
         ort_error unused;
@@ -66,8 +66,7 @@ ort_status ort_message_send(ort_python *child, json_t *note, const void *bytes, 
     json_decref(note);
     if (!text) return ort_no_memory(err);
     uint64_t sizes[] = {strlen(text), size};
-    bool sent = ort_python_send(child, sizes, sizeof sizes) && ort_python_send(child, text, sizes[0]) &&
-                ort_python_send(child, bytes, size);
+    bool sent = send_all(child, sizes, sizeof sizes) && send_all(child, text, sizes[0]) && send_all(child, bytes, size);
     free(text);
     ORTHANT_TRY(ort_check_interrupt(err));
     return sent ? ORTHANT_OK : ORTHANT_NOT_FOUND;
@@ -106,8 +105,7 @@ static ort_status cannot_start(const char *interpreter, int number, ort_error *e
     return ort_fail(err, ORTHANT_IO, "cannot run '%s': %s; %s", interpreter, strerror(number), cure);
 }
 
-ort_status ort_python_start(const char *module, const ort_buffer *request, ort_python *out, ort_error *err) {
-    if (request) ORTHANT_TRY(ort_buffer_status(request, err));
+ort_status ort_python_start(const char *module, ort_python *out, ort_error *err) {
     char beside[PATH_MAX];
     /* -P: a file in the user's directory must not stand in for a module. */
     const char *words[] = {find_interpreter(beside), "-P", "-m", "orthant.child", module, NULL};
@@ -145,9 +143,6 @@ ort_status ort_python_start(const char *module, const ort_buffer *request, ort_p
         return cannot_start(words[0], failure, err);
     }
     *out = (ort_python){pid, ends[0], report[0]};
-    if (!request) return ORTHANT_OK;
-    ort_python_send(out, request->bytes, request->size);
-    shutdown(out->socket, SHUT_WR);
     return ORTHANT_OK;
 }
 

@@ -15,14 +15,10 @@ typedef struct ort_python {
     int report; /* a pipe, on which a dying child names the cause, such as a missing package */
 } ort_python;
 
-/* Runs a module's __main__ and sends it `request`. The interpreter is the caller's, else ORTHANT_PYTHON, else the
- * python3 beside this executable, else the one on PATH. With a NULL request its input stays open, for ort_python_send.
- */
-ORTHANT_MUST_USE ort_status ort_python_start(const char *module, const ort_buffer *request, ort_python *out,
-                                             ort_error *err);
+/* Runs a module's __main__. The interpreter is the caller's, else ORTHANT_PYTHON, else the python3 beside this
+ * executable, else the one on PATH. */
+ORTHANT_MUST_USE ort_status ort_python_start(const char *module, ort_python *out, ort_error *err);
 
-/* False after Ctrl-C, or if the child has stopped listening: ort_python_finish knows why. */
-bool ort_python_send(ort_python *child, const void *bytes, size_t size);
 /* Reads exactly `size` bytes of a child's output; ORTHANT_NOT_FOUND at its end. A NULL `into` means no memory. */
 ORTHANT_MUST_USE ort_status ort_python_receive(int fd, void *into, size_t size, ort_error *err);
 

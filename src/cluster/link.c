@@ -8,7 +8,7 @@
 #include "base/hashset.h"
 
 ort_status ort_link_open(ort_link *link, const char *command, json_t *record, ort_error *err) {
-    ORTHANT_TRY(ort_python_start("orthant.cluster", NULL, &link->child, err));
+    ORTHANT_TRY(ort_python_start("orthant.cluster", &link->child, err));
     return ort_link_send(link, json_pack("{sssO}", "command", command, "cluster", record), NULL, err);
 }
 

@@ -115,7 +115,7 @@ ort_status ort_python_events_open(const ort_build_options *options, const char *
     *self = (python_events){{"Python", next, close_source}, options};
     *out = &self->source;
     if (options->reader && options->reader->pid) self->child = *options->reader, options->reader->pid = 0;
-    else ORTHANT_TRY(ort_python_start("orthant.readers", NULL, &self->child, err));
+    else ORTHANT_TRY(ort_python_start("orthant.readers", &self->child, err));
     write_request(options, stored, &self->bytes);
     ORTHANT_TRY(ort_buffer_status(&self->bytes, err));
     ort_status status = ort_message_send(&self->child, json_object(), self->bytes.bytes, self->bytes.size, err);

@@ -14,7 +14,7 @@ static ort_status explain_end(ort_python *child, ort_status status, ort_error *e
 /* Takes over `request`. The caller releases `*note`, after a failure too, and reads the `*size` bytes that follow. */
 static ort_status ask(const ort_array_file *file, json_t *request, json_t **note, uint64_t *size, ort_error *err) {
     ort_python *child = &file->reading->zarr;
-    ort_status status = child->pid ? ORTHANT_OK : ort_python_start("orthant.readers.zarr_child", NULL, child, err);
+    ort_status status = child->pid ? ORTHANT_OK : ort_python_start("orthant.readers.zarr_child", child, err);
     if (status == ORTHANT_OK) status = ort_message_send(child, request, file->path, strlen(file->path), err);
     else json_decref(request);
     if (status == ORTHANT_OK) status = ort_message_receive(child, note, size, err);

@@ -60,7 +60,7 @@ static void send_buffer(child *self, const void *bytes, size_t size) { send_mess
 static child *start(ort_scope *scope, const char *path, const char *format, const char *attributes) {
     child *self = ort_scope_copy(scope, &(child){scope}, sizeof *self);
     ort_scope_defer(scope, stop, self);
-    ORTHANT_DO(scope, ort_python_start("orthant.writers", NULL, &self->python, ort_scope_error(scope)));
+    ORTHANT_DO(scope, ort_python_start("orthant.writers", &self->python, ort_scope_error(scope)));
     send_message(self,
                  json_pack("{sssisO}", "format", format, "threads", ort_thread_count(scope->threads), "attributes",
                            ort_scope_parse(scope, attributes)),
