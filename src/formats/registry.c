@@ -20,8 +20,7 @@ static const ort_file_format formats[] = {
 };
 // clang-format on
 
-#define FOR_EACH_FORMAT(format) \
-    for (const ort_file_format *format = formats; format < formats + ORTHANT_COUNT(formats); format++)
+static const ort_file_format *const formats_end = formats + ORTHANT_COUNT(formats);
 
 static bool has_signature(const ort_file_format *format, const ort_input_file *file) {
     for (size_t i = 0; i < ORTHANT_COUNT(format->signatures) && format->signatures[i]; i++) {
@@ -33,10 +32,9 @@ static bool has_signature(const ort_file_format *format, const ort_input_file *f
 
 ort_status ort_format_find(const ort_input_file *file, const ort_file_format **out, ort_error *err) {
     *out = NULL;
-    FOR_EACH_FORMAT(format) {
+    for (const ort_file_format *format = formats; format < formats_end; format++)
         if (has_signature(format, file)) *out = format;
-    }
-    FOR_EACH_FORMAT(format) {
+    for (const ort_file_format *format = formats; format < formats_end; format++) {
         bool matches = false;
         if (!*out && format->probe && format->is_folder == file->is_folder)
             ORTHANT_TRY(format->probe(file, &matches, err));
@@ -58,7 +56,7 @@ const ort_file_format *ort_format_of(const char *path) {
 const ort_file_format *ort_format_guess(const char *path) {
     const char *extension = strrchr(path, '.') ?: "";
     const ort_file_format *usual = NULL;
-    FOR_EACH_FORMAT(format) {
+    for (const ort_file_format *format = formats; format < formats_end; format++) {
         if (!format->open_events && !format->open_arrays) continue;
         for (size_t i = 0; i < ORTHANT_COUNT(format->extensions) && format->extensions[i]; i++)
             if (strcasecmp(extension, format->extensions[i]) == 0) return format;
@@ -69,7 +67,7 @@ const ort_file_format *ort_format_guess(const char *path) {
 
 const ort_file_format *ort_format_to_write(ort_scope *scope, const char *location) {
     const char *extension = strrchr(location, '.') ?: "", *others = NULL, *last = NULL;
-    FOR_EACH_FORMAT(format) {
+    for (const ort_file_format *format = formats; format < formats_end; format++) {
         if (!format->write_grid && !format->write_tables) continue;
         if (strcasecmp(extension, *format->extensions) == 0) return format;
         others = others ? ort_scope_print(scope, "%s, %s", others, last) : last;
