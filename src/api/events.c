@@ -31,7 +31,7 @@ static void fill_rows(ort_scope *scope, const void *context) {
     self->has_batch = ort_rows_next(self->rows);
 }
 
-/* The parcel takes the buffer over, and the next batch gets a new one. */
+/* The Arrow owner takes the buffer over, and the next batch gets a new one. */
 static const void *take(ort_scope *scope, ort_buffer *from) {
     ort_buffer *kept = ort_scope_buffer(scope);
     *kept = *from;

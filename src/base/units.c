@@ -18,9 +18,7 @@ enum { LONGEST_UNIT = 255 };
 
 typedef enum relation { UNKNOWN, UNRELATED, OTHER_SCALE, SAME } relation;
 
-static struct {
-    FUNCTIONS(ORTHANT_POINTER_TO)
-} udunits;
+static struct { FUNCTIONS(ORTHANT_POINTER_TO) } udunits;
 static ut_system *database;
 
 static ort_status load(ort_error *err) {

@@ -75,7 +75,7 @@ ort_status ort_named_list(ort_dataset *dataset, const ort_named **out, size_t *c
     }
     *out = dataset->named;
     *count = dataset->named_count;
-    *count -= *count && strcmp(dataset->named[*count - 1].name, ORTHANT_DEFINITIONS_NAME) == 0;
+    *count -= dataset->named && *count && strcmp(dataset->named[*count - 1].name, ORTHANT_DEFINITIONS_NAME) == 0;
     return ORTHANT_OK;
 }
 

@@ -50,7 +50,13 @@ def test_foreign_files(tmp_path, dataset):
     (tmp_path / "folder.root").mkdir()
     with uproot.recreate(tmp_path / "plots.root") as file:
         file["h"] = np.histogram(NOISE)
-    reasons = {"page": "not a ROOT", "empty": "is empty", "folder": "folder without files", "plots": "no TTree", "gone": "No such"}
+    reasons = {
+        "page": "not a ROOT",
+        "empty": "is empty",
+        "folder": "folder without files",
+        "plots": "no TTree",
+        "gone": "No such",
+    }
     for name, reason in reasons.items():
         assert reason in assert_refused(dataset, tmp_path / f"{name}.root")
 

@@ -1,7 +1,7 @@
 """Columns without a type. A part whose lists are all empty has ``list<null>``, where others have a list of records.
 
-Such a column stands for the columns that the other parts have in its place. src/ingest/revise.c does the same for one that
-a dataset has already.
+Such a column stands for the columns that the other parts have in its place. src/reorganize/revise.c does the same
+for one that a dataset has already.
 """
 
 from collections.abc import Iterable
